@@ -1,0 +1,143 @@
+// Problems and solvers.
+#include "common.hpp"
+
+namespace {
+
+struct Problem {
+    Owned<qb_problem, qb_problem_free> handle;
+
+    Size n() const { return qb_problem_num_variables(handle.get()); }
+};
+
+qb_vartype vartype_of(bool spin) {
+    return spin ? QB_SPIN : QB_BINARY;
+}
+
+template <class Function, class... Arguments>
+Problem construct(Function function, Arguments... arguments) {
+    qb_problem *problem;
+    call(function, arguments..., &problem);
+    return {decltype(Problem::handle)(problem)};
+}
+
+Problem from_dense(In<double> matrix, double offset, bool spin) {
+    expect(matrix, {ANY, ANY}, "the matrix");
+    expect(matrix, {matrix.shape(0), matrix.shape(0)}, "the matrix");
+    return construct(qb_problem_from_dense, vartype_of(spin), narrow(matrix.shape(0)),
+                     matrix.data(), offset);
+}
+
+Problem from_terms(In<double> linear, In<int32_t> rows, In<int32_t> columns, In<double> values,
+                   double offset, bool spin) {
+    expect(linear, {ANY}, "linear");
+    expect(values, {ANY}, "values");
+    expect(rows, {values.size()}, "rows");
+    expect(columns, {values.size()}, "columns");
+    return construct(qb_problem_from_terms, vartype_of(spin), narrow(linear.size()), linear.data(),
+                     values.size(), rows.data(), columns.data(), values.data(), offset);
+}
+
+py::tuple terms(const Problem &problem) {
+    Size count = qb_problem_num_couplings(problem.handle.get());
+    Out<double> linear(problem.n()), values(count);
+    Out<int32_t> rows(count), columns(count);
+    qb_problem_terms(problem.handle.get(), linear.mutable_data(), rows.mutable_data(),
+                     columns.mutable_data(), values.mutable_data());
+    return py::make_tuple(linear, rows, columns, values);
+}
+
+Out<double> energies(const Problem &problem, In<int8_t> states) {
+    expect(states, {ANY, problem.n()}, "states");
+    Out<double> found(states.shape(0));
+    call(qb_problem_energies, problem.handle.get(), states.shape(0), states.data(),
+         found.mutable_data());
+    return found;
+}
+
+int check_signals(void *) {
+    py::gil_scoped_acquire acquired;
+    return PyErr_CheckSignals() != 0;
+}
+
+struct Options : qb_options {
+    explicit Options(qb_method chosen) {
+        qb_options_defaults(this, chosen);
+        poll = check_signals;
+    }
+};
+
+py::tuple solve(const Problem &problem, Options options, std::optional<In<int8_t>> initial) {
+    if (initial) {
+        expect(*initial, {ANY, problem.n()}, "initial_states");
+        options.num_initial_states = narrow(initial->shape(0));
+        options.initial_states = initial->data();
+    }
+    Size reads = std::max(options.num_reads, 0);
+    Out<int8_t> states({reads, problem.n()});
+    Out<double> found(reads);
+    qb_outcome outcome;
+    call(qb_solve, problem.handle.get(), &options, states.mutable_data(), found.mutable_data(),
+         &outcome);
+    py::slice written(0, outcome.num_reads, 1);
+    return py::make_tuple(states[written], found[written], bool(outcome.timed_out),
+                          bool(outcome.proven));
+}
+
+py::tuple solve_batch(In<double> matrices, std::optional<In<double>> linear, Options options,
+                      std::optional<In<int8_t>> initial) {
+    bool shared = matrices.ndim() == 2 && linear;
+    Size n = matrices.ndim() ? matrices.shape(matrices.ndim() - 1) : 0;
+    shared ? expect(matrices, {n, n}, "the matrix") : expect(matrices, {ANY, n, n}, "matrices");
+    if (linear)
+        expect(*linear, {shared ? ANY : matrices.shape(0), n}, "linear");
+    Size count = shared ? linear->shape(0) : matrices.shape(0);
+    if (initial)
+        expect(*initial, {count, n}, "initial_states");
+    qb_batch batch = {count,
+                      narrow(n),
+                      shared,
+                      matrices.data(),
+                      linear ? linear->data() : nullptr,
+                      initial ? initial->data() : nullptr};
+    Out<int8_t> states({count, n});
+    Out<double> found(count);
+    call(qb_solve_batch, &batch, &options, states.mutable_data(), found.mutable_data());
+    return py::make_tuple(states, found);
+}
+
+} // namespace
+
+void bind_solving(py::module_ &module) {
+    py::class_<Problem>(module, "Problem")
+        .def_static("from_dense", from_dense)
+        .def_static("from_terms", from_terms)
+        .def_property_readonly("num_variables", &Problem::n)
+        .def_property_readonly("offset",
+                               [](const Problem &p) { return qb_problem_offset(p.handle.get()); })
+        .def_property_readonly(
+            "spin", [](const Problem &p) { return qb_problem_vartype(p.handle.get()) == QB_SPIN; })
+        .def("convert",
+             [](const Problem &p, bool spin) {
+                 return construct(qb_problem_convert, p.handle.get(), vartype_of(spin));
+             })
+        .def("terms", terms)
+        .def("energies", energies);
+
+    py::enum_<qb_method>(module, "Method").value("TABU", QB_TABU);
+
+#define FIELD(name) def_readwrite(#name, &Options::name)
+    py::class_<Options>(module, "Options")
+        .def(py::init<qb_method>())
+        .FIELD(num_reads)
+        .FIELD(num_threads)
+        .FIELD(seed)
+        .FIELD(time_limit)
+        .FIELD(target_energy)
+        .FIELD(tenure)
+        .FIELD(num_restarts)
+        .FIELD(patience)
+        .FIELD(read_timeout);
+
+    module.def("solve", solve);
+    module.def("solve_batch", solve_batch);
+}

@@ -1,0 +1,322 @@
+/* libqboost: QUBO and Ising arithmetic, solvers, and the kernels that train QBoost.
+ *
+ * Every fallible function returns a status and, if `error` is not NULL, explains a failure there.
+ * The library has no global state, and joins its threads before it returns. Handles are immutable,
+ * so threads may share them. Arrays are row-major. No result depends on the number of threads or on
+ * the instruction set, unless a time limit or a target energy ends the search.
+ */
+#ifndef QBOOST_H
+#define QBOOST_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#pragma GCC visibility push(default)
+
+/* ---- Errors and the instruction set ---------------------------------------------------------- */
+
+typedef enum qb_status {
+    QB_OK = 0,
+    QB_INVALID = 1,    /* an argument is wrong */
+    QB_NO_MEMORY = 2,  /* an allocation failed */
+    QB_TOO_LARGE = 3,  /* the input is past a stated limit */
+    QB_INTERRUPTED = 4 /* the caller's poll function asked to stop */
+} qb_status;
+
+typedef struct qb_error {
+    char message[256];
+} qb_error;
+
+const char *qb_version(void);
+
+/* Names the vector path in use: "baseline" (SSE2, or NEON on Arm), "avx2" or "avx512". It is the
+ * best that the processor has, unless the environment variable QBOOST_ISA names another. */
+qb_status qb_isa(const char **name, qb_error *error);
+
+/* The index-th path that this processor can run, slowest first; NULL past the last. */
+const char *qb_isa_available(int32_t index);
+
+/* ---- Problems --------------------------------------------------------------------------------
+ * E(v) = offset + sum_i linear_i v_i + sum_{i<j} coupling_ij v_i v_j. Each pair counts once. */
+
+#define QB_MAX_VARIABLES 100000000
+
+typedef enum qb_vartype {
+    QB_BINARY = 0, /* v in {0, 1} */
+    QB_SPIN = 1    /* v in {-1, +1} */
+} qb_vartype;
+
+typedef struct qb_problem qb_problem;
+
+/* From an n x n matrix: the diagonal is linear, and coupling_ij = matrix_ij + matrix_ji. */
+qb_status qb_problem_from_dense(qb_vartype vartype, int32_t n, const double *matrix, double offset,
+                                qb_problem **problem, qb_error *error);
+
+/* From terms in any order. Repeated pairs add up, and a term (i, i) is linear. `linear` may be
+ * NULL. */
+qb_status qb_problem_from_terms(qb_vartype vartype, int32_t n, const double *linear,
+                                int64_t num_terms, const int32_t *rows, const int32_t *columns,
+                                const double *values, double offset, qb_problem **problem,
+                                qb_error *error);
+
+/* The same energies over the other kind of variable, through s = 2x - 1. */
+qb_status qb_problem_convert(const qb_problem *problem, qb_vartype vartype, qb_problem **converted,
+                             qb_error *error);
+
+void qb_problem_free(qb_problem *problem);
+
+qb_vartype qb_problem_vartype(const qb_problem *problem);
+int32_t qb_problem_num_variables(const qb_problem *problem);
+int64_t qb_problem_num_couplings(const qb_problem *problem);
+double qb_problem_offset(const qb_problem *problem);
+
+/* Copies out the linear biases, and the non-zero couplings sorted with row < column. */
+void qb_problem_terms(const qb_problem *problem, double *linear, int32_t *rows, int32_t *columns,
+                      double *values);
+
+qb_status qb_problem_energies(const qb_problem *problem, int64_t num_states, const int8_t *states,
+                              double *energies, qb_error *error);
+
+/* ---- Solvers --------------------------------------------------------------------------------- */
+
+typedef enum qb_method {
+    QB_TABU = 0 /* multistart tabu search */
+} qb_method;
+
+/* Start from qb_options_defaults. A field is ignored by the methods that it does not name. */
+typedef struct qb_options {
+    size_t size; /* sizeof(qb_options), to catch a header that does not match the library */
+    qb_method method;
+    int32_t num_reads;    /* independent runs; default 1 */
+    int32_t num_threads;  /* default 1 */
+    uint64_t seed;        /* read r draws from the stream (seed, r) */
+    double time_limit;    /* seconds for the whole call; default infinity */
+    double target_energy; /* stop once a read is this low, offset included; default -infinity */
+
+    int32_t num_initial_states;   /* the first reads start from these, and the others at random */
+    const int8_t *initial_states; /* num_initial_states x n */
+
+    /* Called on the calling thread about 20 times a second; non-zero interrupts the call. */
+    int (*poll)(void *context);
+    void *poll_context;
+
+    /* Tabu search. A negative value, the default, is chosen from the problem. */
+    int32_t tenure;       /* moves for which a flipped variable stays fixed */
+    int64_t num_restarts; /* perturbations of the best state in each read */
+    int64_t patience;     /* moves without a gain before a restart */
+    double read_timeout;  /* seconds for each read; default infinity */
+} qb_options;
+
+void qb_options_defaults(qb_options *options, qb_method method);
+
+typedef struct qb_outcome {
+    int32_t num_reads; /* rows written: fewer than asked for if the search ended early */
+    int32_t timed_out; /* the time limit ended the search */
+    int32_t proven;    /* the first row is proven to be a ground state */
+} qb_outcome;
+
+/* Writes up to num_reads states (n values each) and their double-precision energies. */
+qb_status qb_solve(const qb_problem *problem, const qb_options *options, int8_t *states,
+                   double *energies, qb_outcome *outcome, qb_error *error);
+
+/* QUBOs of one size: problem k is x' M_k x + linear_k' x over x in {0, 1}^n. */
+typedef struct qb_batch {
+    int64_t count;
+    int32_t n;
+    int32_t shared;               /* non-zero: one matrix serves every problem */
+    const double *matrices;       /* count x n x n, or n x n if shared */
+    const double *linear;         /* count x n, or NULL */
+    const int8_t *initial_states; /* count x n, or NULL: where each problem's first read starts */
+} qb_batch;
+
+/* Writes the best state of each problem (count x n) and its energy. Threads share out the
+ * problems. The time limit and the target apply to each problem. */
+qb_status qb_solve_batch(const qb_batch *batch, const qb_options *options, int8_t *states,
+                         double *energies, qb_error *error);
+
+/* ---- Tables and bins ------------------------------------------------------------------------- */
+
+typedef enum qb_dtype {
+    QB_FLOAT64 = 0,
+    QB_FLOAT32 = 1,
+    QB_INT64 = 2,
+    QB_INT32 = 3,
+    QB_INT16 = 4,
+    QB_INT8 = 5,
+    QB_UINT8 = 6
+} qb_dtype;
+
+/* A view of the caller's memory. NaN is a missing value, and an infinity is an error. */
+typedef struct qb_column {
+    const void *values;
+    int64_t stride; /* bytes from one value to the next */
+    qb_dtype dtype;
+    int64_t num_stored;  /* negative for a dense column */
+    const int32_t *rows; /* the rising rows of a sparse column's values; other rows hold zero */
+} qb_column;
+
+typedef struct qb_table {
+    int64_t num_rows;
+    int32_t num_columns;
+    const qb_column *columns;
+} qb_table;
+
+#define QB_MAX_EDGES 254
+#define QB_CODES 256
+
+/* Column j has the rising edges values[offsets[j]] to values[offsets[j + 1] - 1]. A value's code is
+ * the number of edges below it, and a missing value takes the next code after the last. So the
+ * column's bins start at offsets[j] + 2 j in a histogram. */
+typedef struct qb_edges {
+    int32_t num_columns;
+    const int64_t *offsets;
+    const double *values;
+} qb_edges;
+
+/* Puts short decimals near quantiles of the sampled rows (rising), for up to max_bins bins a
+ * column. Where categories[j] > 0, column j holds the integers 0 to categories[j], a bin each. */
+qb_status qb_edges_find(const qb_table *table, int64_t num_sampled, const int64_t *sampled,
+                        int32_t max_bins, const int32_t *categories, int32_t num_threads,
+                        qb_edges **edges, qb_error *error);
+void qb_edges_free(qb_edges *edges);
+
+/* A table's codes, in at most a byte a cell. */
+typedef struct qb_bins qb_bins;
+
+qb_status qb_bins_create(const qb_table *table, const qb_edges *edges, int32_t num_threads,
+                         qb_bins **bins, qb_error *error);
+void qb_bins_free(qb_bins *bins);
+
+/* ---- Sums over rows --------------------------------------------------------------------------
+ * Rows carry pairs of fixed-point weights, so that sums are exact in any order. */
+
+#define QB_MAX_WEIGHT 16777216
+#define QB_MAX_VOTE 31
+
+/* Sums `pairs` (rows x 2) by bin, into histogram (bins x 2). */
+qb_status qb_histogram(const qb_bins *bins, const int32_t *pairs, int32_t num_threads,
+                       int64_t *histogram, qb_error *error);
+
+/* Learner i votes tables[i][code] on the code in columns[i]. */
+typedef struct qb_learners {
+    int32_t count;
+    const int32_t *columns;
+    const int8_t *tables; /* count x QB_CODES */
+} qb_learners;
+
+/* Writes votes, learners x rows. */
+qb_status qb_cast_votes(const qb_bins *bins, const qb_learners *learners, int32_t num_threads,
+                        int8_t *votes, qb_error *error);
+
+typedef struct qb_votes {
+    int32_t num_learners;
+    int64_t num_rows;
+    int32_t largest;      /* a bound on the size of a vote, at most QB_MAX_VOTE */
+    const int8_t *values; /* learners x rows */
+} qb_votes;
+
+/* For pairs (g, h) with h >= 0, and the votes v with a constant 1 appended, writes sum(h v v') to
+ * gram and sum(g v) to gradient. It is fastest when h times a vote has 15 significant bits. */
+qb_status qb_gram(const qb_votes *votes, const int32_t *pairs, int32_t num_threads, int64_t *gram,
+                  int64_t *gradient, qb_error *error);
+
+/* Writes each row's total, sum_i points_i v_i. */
+qb_status qb_totals(const qb_votes *votes, const int32_t *points, int32_t num_threads,
+                    int32_t *totals, qb_error *error);
+
+/* For each of num_models rows of points, sums `pairs` by the rows' totals, from -reach to reach,
+ * into tallies (num_models x (2 reach + 1) x 2). */
+qb_status qb_tally(const qb_votes *votes, int32_t num_models, const int32_t *points, int32_t reach,
+                   const int32_t *pairs, int32_t num_threads, int64_t *tallies, qb_error *error);
+
+/* ---- The logistic loss ----------------------------------------------------------------------- */
+
+/* The log-odds of the positive class are intercept + scale * total. */
+typedef struct qb_link {
+    double scale;
+    double intercept;
+} qb_link;
+
+/* From `masses` (rows x 2: positive, negative), writes the pairs (g, h): minus the loss's first
+ * derivative, and its second, rounded to a multiple of `quantum` (a power of two). */
+qb_status qb_newton_pairs(int64_t num_rows, const int32_t *totals, const int32_t *masses,
+                          qb_link link, int32_t quantum, int32_t num_threads, int32_t *pairs,
+                          qb_error *error);
+
+/* For each tally of masses, finds the link that minimises
+ * unit * loss + ridges[k] * scale^2 / 2 with scale >= 0, and writes that minimum. */
+qb_status qb_fit_links(int32_t num_models, int32_t reach, const int64_t *tallies, double unit,
+                       const double *ridges, qb_link *links, double *losses, qb_error *error);
+
+/* ---- Choosing learners ----------------------------------------------------------------------- */
+
+typedef struct qb_stump_search {
+    const qb_edges *edges;
+    const int32_t *categories; /* as in qb_edges_find; code 0 stands for all unlisted categories */
+    int32_t num_outputs;
+    const int64_t *histograms; /* outputs x bins x 2, of Newton pairs */
+    double unit;               /* the real value of a fixed-point 1 */
+    double ridge;
+    qb_learners members;   /* the stumps now in the model */
+    const double *weights; /* outputs x members: their log-odds for a vote of 1 */
+} qb_stump_search;
+
+/* Writes a better threshold for each member that has one, and up to `count` stumps that gain most
+ * beside the members on their column. The arrays need room for count + members.count stumps. */
+qb_status qb_propose_stumps(const qb_stump_search *search, int32_t count, int32_t num_threads,
+                            int32_t *columns, int8_t *tables, int32_t *num_found, qb_error *error);
+
+/* The sum over outputs of w' hessian w / 2 - target' w, for real weights w on a pool of learners.
+ * Each Hessian is positive definite. */
+typedef struct qb_quadratic {
+    int32_t num_outputs;
+    int32_t n;
+    const double *hessians; /* outputs x n x n */
+    const double *targets;  /* outputs x n */
+    int32_t one_sided;      /* non-zero: a learner is of use only with a positive weight */
+} qb_quadratic;
+
+/* Starting from the first num_members learners, adds the one that gains most, given those before
+ * it, until `budget` are chosen or a gain is below `penalty`.
+ *
+ * For a chosen learner, `rivals` gets -1, `worth` the cost of dropping it and `weights` (outputs x
+ * n) its best weight. For any other, they get the chosen learner that it would best replace (or
+ * itself, if it is better added), the gain of that move and its weight afterwards. */
+qb_status qb_extend_support(const qb_quadratic *model, int32_t num_members, int32_t budget,
+                            double penalty, int32_t *rivals, double *worth, double *weights,
+                            qb_error *error);
+
+/* For each support (count x n flags), drops the learner of least worth until `budget` are left and
+ * each is worth `penalty`. Writes the best weights (count x outputs x n), and the minimum plus the
+ * penalty for each learner. */
+qb_status qb_refit_supports(const qb_quadratic *model, int32_t count, const uint8_t *supports,
+                            int32_t budget, double penalty, double *weights, double *values,
+                            qb_error *error);
+
+/* ---- Prediction ------------------------------------------------------------------------------ */
+
+/* Step k adds its points to a row whose value in columns[k] is above thresholds[k]. A missing value
+ * is above nothing. Steps on one column should be adjacent. */
+typedef struct qb_steps {
+    int32_t count;
+    int32_t num_outputs;
+    const int32_t *columns;
+    const double *thresholds;
+    const int32_t *points; /* count x outputs */
+} qb_steps;
+
+/* Writes totals, rows x outputs. */
+qb_status qb_predict(const qb_table *table, const qb_steps *steps, int32_t num_threads,
+                     int32_t *totals, qb_error *error);
+
+#pragma GCC visibility pop
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

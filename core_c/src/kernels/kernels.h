@@ -1,0 +1,43 @@
+/* The table of vector kernels. Each is compiled once for every instruction set. */
+#ifndef QB_KERNELS_H
+#define QB_KERNELS_H
+
+#include "solvers/solvers.h"
+#include "training/training.h"
+
+/* A kernel that returns bool gives false when it runs out of memory, unless it says otherwise. */
+#define QB_EACH_KERNEL(X)                                                                          \
+    X(bool, energies, (const qb_problem *, int64_t count, const int8_t *states, double *energies)) \
+    X(qb_status, tabu, (qb_search *, qb_error *))                                                  \
+    /* Reads up to QB_BLOCK rows and zero-fills the block. False if a value is infinite. */        \
+    X(bool, load, (const qb_column *, int64_t start, int count, double *block))                    \
+    X(void, encode, (const qb_ladder *, const double *block, int count, uint8_t *codes))           \
+    /* Lists the rows whose code is not the usual one, and gives up soon after `most`. */ \
+    X(int, find_others, (const uint8_t *codes, int count, uint8_t usual, int most, uint16_t *)) \
+    X(void, sum_pairs, (const int32_t *pairs, int count, qb_pair *sum)) \
+    X(void, histogram, (const qb_cell *, int count, const int32_t *, const qb_pair *, qb_pair **)) \
+    X(void, vote, (const uint8_t *codes, int count, const int8_t *table, int size, int8_t *votes)) \
+    X(void, add_up, (const qb_votes *, int64_t start, int count, const int32_t *, int32_t *))      \
+    X(void, gram, (const qb_gram_block *))                                                         \
+    X(void, step, (const double *block, double threshold, int32_t points, int32_t *totals))        \
+    X(void, sweep, (double *tableau, int size, int stride, int pivot))
+
+typedef struct qb_kernels {
+    const char *name;
+#define QB_FIELD(result, name, arguments) result(*name) arguments;
+    QB_EACH_KERNEL(QB_FIELD)
+#undef QB_FIELD
+} qb_kernels;
+
+qb_status qb_dispatch(const qb_kernels **kernels, qb_error *error);
+
+#ifdef QB_TARGET
+#define QB_JOIN(name, target) qb_##name##_##target
+#define QB_SUFFIX(name, target) QB_JOIN(name, target)
+#define KERNEL(name) QB_SUFFIX(name, QB_TARGET)
+#define QB_DECLARE(result, name, arguments) result KERNEL(name) arguments;
+QB_EACH_KERNEL(QB_DECLARE)
+#undef QB_DECLARE
+#endif
+
+#endif

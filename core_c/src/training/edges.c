@@ -1,0 +1,266 @@
+/* Chooses bin edges from a sample of each column. */
+#include "training/training.h"
+
+enum {
+    GROUP = 16 /* columns sampled together, which share cache lines in a row-major table */
+};
+
+typedef struct found_edges {
+    qb_edges edges;
+    qb_arena arena;
+} found_edges;
+
+typedef struct workspace {
+    qb_arena arena;
+    uint64_t *keys, *spare;
+    double *values, *counts;
+} workspace;
+
+typedef struct job {
+    const qb_table *table;
+    int64_t num_sampled;
+    const int64_t *sampled;
+    int32_t max_bins;
+    const int32_t *categories;
+    workspace *spaces;
+    double **edges;
+    int64_t *counts;
+} job;
+
+/* Keys sort as unsigned integers in the order of their values. */
+static uint64_t key_of(double value) {
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits ^ ((0 - (bits >> 63)) | (uint64_t)1 << 63);
+}
+
+static double value_of(uint64_t key) {
+    key ^= key >> 63 ? (uint64_t)1 << 63 : UINT64_MAX;
+    double value;
+    memcpy(&value, &key, sizeof value);
+    return value;
+}
+
+/* A radix sort on the bits that vary. It returns whichever array holds the result. */
+static const uint64_t *sort_keys(uint64_t *keys, uint64_t *spare, int64_t count) {
+    uint64_t varying = 0;
+    for (int64_t k = 1; k < count; k++)
+        varying |= keys[k] ^ keys[0];
+    for (int shift = 0; shift < 64 && varying >> shift; shift += 8) {
+        shift += __builtin_ctzll(varying >> shift);
+        int32_t starts[257] = {0};
+        for (int64_t k = 0; k < count; k++)
+            starts[((keys[k] >> shift) & 255) + 1]++;
+        for (int digit = 0; digit < 255; digit++)
+            starts[digit + 1] += starts[digit];
+        for (int64_t k = 0; k < count; k++)
+            spare[starts[(keys[k] >> shift) & 255]++] = keys[k];
+        uint64_t *sorted = spare;
+        spare = keys;
+        keys = sorted;
+    }
+    return keys;
+}
+
+/* Zeros are counted apart, because they fill sparse data. */
+typedef struct sample {
+    uint64_t *keys;
+    int64_t count;
+    double zeros;
+} sample;
+
+static void add_value(sample *s, double value) {
+    s->keys[s->count] = key_of(value);
+    s->count += (value != 0) & (fabs(value) < INFINITY);
+    s->zeros += value == 0;
+}
+
+static int64_t distinct_values(const sample *s, workspace *w) {
+    const uint64_t *keys = sort_keys(s->keys, w->spare, s->count);
+    int64_t distinct = 0;
+    double zeros = s->zeros;
+    for (int64_t k = 0; k < s->count || zeros > 0;) {
+        if (zeros > 0 && (k == s->count || keys[k] >> 63)) {
+            w->values[distinct] = 0;
+            w->counts[distinct++] = zeros;
+            zeros = 0;
+            continue;
+        }
+        int64_t first = k;
+        while (k < s->count && keys[k] == keys[first])
+            k++;
+        w->values[distinct] = value_of(keys[first]);
+        w->counts[distinct++] = (double)(k - first);
+    }
+    return distinct;
+}
+
+/* The shortest decimal that parts values[first] from values[last] and is clear of every value, so
+ * that the same data splits alike in single and double precision. */
+static double short_edge(const double *values, int64_t first, int64_t last) {
+    static const double tens[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                  1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
+                                  1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+    int64_t centre = (first + last - 1) / 2;
+    double middle = values[centre] / 2 + values[centre + 1] / 2;
+    double width = values[last] - values[first];
+    int top = width > 1e-22 && width < 1e22 ? (int)ceil(0.302 * (ilogb(width) + 1)) : -23;
+    for (int power = QB_MIN(top, 22); power >= -22; power--) {
+        double ten = tens[abs(power)];
+        double edge = power < 0 ? rint(middle * ten) / ten : rint(middle / ten) * ten;
+        if (!(edge > values[first] && edge < values[last]))
+            continue;
+        int64_t k = centre;
+        while (values[k] > edge)
+            k--;
+        while (values[k + 1] <= edge)
+            k++;
+        double margin = (values[k + 1] - values[k]) / 4;
+        if (edge > values[k] + margin && edge < values[k + 1] - margin)
+            return edge + 0.0;
+    }
+    return middle < values[centre + 1] ? middle : values[centre];
+}
+
+static int cut(const workspace *w, int64_t distinct, int max_bins, double *edges) {
+    if (distinct <= max_bins) {
+        for (int64_t k = 1; k < distinct; k++)
+            edges[k - 1] = short_edge(w->values, k - 1, k);
+        return (int)QB_MAX(distinct - 1, 0);
+    }
+    /* A common value needs only one bin, so its count is capped. */
+    double cap = 0, total = 0, below = 0;
+    for (int64_t k = 0; k < distinct; k++)
+        cap += w->counts[k];
+    cap = 2 * cap / max_bins;
+    for (int64_t k = 0; k < distinct; k++)
+        total += QB_MIN(w->counts[k], cap);
+
+    /* Bins narrow toward the tails, where rare classes live. */
+    int64_t starts[QB_CODES + 1];
+    int num_bins = 0, previous = -1;
+    for (int64_t k = 0; k < distinct; k++) {
+        double mass = QB_MIN(w->counts[k], cap), share = (below + mass / 2) / total;
+        double position = share / 2 + (1 + sqrt(share) - sqrt(1 - share)) / 4;
+        int bin = QB_MIN((int)(position * max_bins), max_bins - 1);
+        if (bin > previous) {
+            starts[num_bins++] = k;
+            previous = bin;
+        }
+        below += mass;
+    }
+    starts[num_bins] = distinct;
+    for (int b = 1; b < num_bins; b++) {
+        int64_t slack = (QB_MIN(starts[b] - starts[b - 1], starts[b + 1] - starts[b]) - 1) / 3;
+        edges[b - 1] = short_edge(w->values, starts[b] - 1 - slack, starts[b] + slack);
+    }
+    return QB_MAX(num_bins - 1, 0);
+}
+
+static void sample_sparse(const job *job, const qb_column *column, sample *s) {
+    int64_t step = QB_MAX(1, qb_ceil_div(column->num_stored, job->num_sampled));
+    for (int64_t k = 0; k < column->num_stored; k += step)
+        add_value(s, qb_value_at(column, k));
+    s->zeros += (double)(job->table->num_rows - column->num_stored) / (double)step;
+}
+
+static qb_status group_task(void *context, int64_t group, int worker, qb_error *error) {
+    job *job = context;
+    workspace *w = &job->spaces[worker];
+    int32_t first = (int32_t)group * GROUP, size = QB_MIN(GROUP, job->table->num_columns - first);
+    const qb_column *columns = job->table->columns + first;
+    sample samples[GROUP];
+    for (int c = 0; c < size; c++) {
+        samples[c] = (sample){.keys = w->keys + c * (job->num_sampled + 1)};
+        if (columns[c].num_stored >= 0)
+            sample_sparse(job, &columns[c], &samples[c]);
+    }
+    for (int64_t start = 0; start < job->num_sampled; start += 64) {
+        int64_t end = QB_MIN(start + 64, job->num_sampled);
+        for (int c = 0; c < size; c++) {
+            qb_column column = columns[c];
+            sample s = samples[c];
+            for (int64_t k = start; column.num_stored < 0 && k < end; k++)
+                add_value(&s, qb_value_at(&column, job->sampled[k]));
+            samples[c] = s;
+        }
+    }
+    for (int c = 0; c < size; c++) {
+        double edges[QB_MAX_EDGES];
+        int count = job->categories ? job->categories[first + c] : 0;
+        for (int k = 0; k < count; k++)
+            edges[k] = k + 0.5;
+        if (!count)
+            count = cut(w, distinct_values(&samples[c], w), job->max_bins, edges);
+        if (!(job->edges[first + c] = QB_NEW(&w->arena, double, count)))
+            return QB_OUT_OF_MEMORY(error);
+        memcpy(job->edges[first + c], edges, count * sizeof *edges);
+        job->counts[first + c] = count;
+    }
+    return QB_OK;
+}
+
+static qb_status collect(const job *job, qb_edges **edges, qb_error *error) {
+    int32_t num_columns = job->table->num_columns;
+    int64_t total = 0;
+    for (int32_t j = 0; j < num_columns; j++)
+        total += job->counts[j];
+    QB_SCRATCH(arena);
+    found_edges *found = QB_NEW(&arena, found_edges, 1);
+    int64_t *offsets = QB_ZEROS(&arena, int64_t, (int64_t)num_columns + 1);
+    double *values = QB_NEW(&arena, double, total);
+    if (arena.failed)
+        return QB_OUT_OF_MEMORY(error);
+    for (int32_t j = 0; j < num_columns; j++) {
+        memcpy(values + offsets[j], job->edges[j], job->counts[j] * sizeof *values);
+        offsets[j + 1] = offsets[j] + job->counts[j];
+    }
+    *found = (found_edges){{num_columns, offsets, values}, arena};
+    arena = (qb_arena){0};
+    *edges = &found->edges;
+    return QB_OK;
+}
+
+qb_status qb_edges_find(const qb_table *table, int64_t num_sampled, const int64_t *sampled,
+                        int32_t max_bins, const int32_t *categories, int32_t num_threads,
+                        qb_edges **edges, qb_error *error) {
+    QB_TRY(qb_check_table(table, error));
+    QB_REQUIRE(max_bins >= 2 && max_bins <= QB_MAX_EDGES + 1, "max_bins must be 2 to %d",
+               QB_MAX_EDGES + 1);
+    QB_REQUIRE(num_sampled >= 1 && num_sampled < INT32_MAX, "the sample must hold a row");
+    for (int64_t k = 0; k < num_sampled; k++)
+        QB_REQUIRE(sampled[k] >= 0 && sampled[k] < table->num_rows, "a sampled row is missing");
+    for (int32_t j = 0; categories && j < table->num_columns; j++)
+        QB_REQUIRE(categories[j] >= 0 && categories[j] <= QB_MAX_EDGES,
+                   "column %d must have at most %d categories", j, QB_MAX_EDGES);
+
+    int64_t groups = qb_ceil_div(table->num_columns, GROUP);
+    int threads = qb_threads_for(num_threads, groups, 20.0 * num_sampled * table->num_columns);
+    QB_SCRATCH(scratch);
+    job job = {table,
+               num_sampled,
+               sampled,
+               max_bins,
+               categories,
+               QB_NEW(&scratch, workspace, threads),
+               QB_NEW(&scratch, double *, table->num_columns),
+               QB_NEW(&scratch, int64_t, table->num_columns)};
+    for (int t = 0; t < threads && !scratch.failed; t++)
+        job.spaces[t] = (workspace){.keys = QB_NEW(&scratch, uint64_t, GROUP * (num_sampled + 1)),
+                                    .spare = QB_NEW(&scratch, uint64_t, num_sampled),
+                                    .values = QB_NEW(&scratch, double, num_sampled + 1),
+                                    .counts = QB_NEW(&scratch, double, num_sampled + 1)};
+    if (scratch.failed)
+        return QB_OUT_OF_MEMORY(error);
+    qb_status status = qb_parallel(threads, groups, group_task, &job, NULL, error);
+    if (status == QB_OK)
+        status = collect(&job, edges, error);
+    for (int t = 0; t < threads; t++)
+        qb_release(&job.spaces[t].arena);
+    return status;
+}
+
+void qb_edges_free(qb_edges *edges) {
+    if (edges)
+        qb_release(&((found_edges *)edges)->arena);
+}

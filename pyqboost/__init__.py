@@ -1,0 +1,31 @@
+"""Machine learning by discrete optimisation."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from pyqboost._core import available_isas, isa
+    from pyqboost.boosting.classifier import QBoostClassifier
+    from pyqboost.loading import load
+
+__all__ = ["QBoostClassifier", "available_isas", "isa", "load"]
+
+# Imported on first use: scikit-learn alone takes longer to load than most commands take to run.
+_HOMES = {
+    "QBoostClassifier": "pyqboost.boosting.classifier",
+    "available_isas": "pyqboost._core",
+    "isa": "pyqboost._core",
+    "load": "pyqboost.loading",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("pyqboost")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'pyqboost' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -1,0 +1,34 @@
+"""Arguments that mean the same throughout the package."""
+
+import os
+from numbers import Integral
+from typing import Any
+
+
+def check_integer(name: str, value: Any, low: int, high: int = 2**31 - 1) -> int:
+    """Return `value` as an int, or raise an error that names the argument."""
+    if type(value) is not int and (not isinstance(value, Integral) or isinstance(value, bool)):
+        raise TypeError(f"{name} must be an integer, not {value!r}")
+    if not low <= int(value) <= high:
+        raise ValueError(f"{name} must be from {low} to {high}, not {value}")
+    return int(value)
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """Read `n_jobs` as scikit-learn does: None is 1, -1 is every core, -2 all but one."""
+    if n_jobs is None:
+        return 1
+    count = check_integer("n_jobs", n_jobs, -(2**31))
+    if count == 0:
+        raise ValueError("n_jobs must not be 0")
+    if count > 0:
+        return count
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return max(1, (cores or 1) + 1 + count)
+
+
+def seed_value(seed: int | None) -> int:
+    """A 64-bit seed; None draws a fresh one."""
+    if seed is None:
+        return int.from_bytes(os.urandom(8))
+    return check_integer("seed", seed, 0, 2**64 - 1)

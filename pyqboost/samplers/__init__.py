@@ -1,0 +1,5 @@
+"""QUBO and Ising solvers."""
+
+from pyqboost.samplers.batch import SolverError, solve_batch
+
+__all__ = ["SolverError", "solve_batch"]
