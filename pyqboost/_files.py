@@ -32,3 +32,9 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def refuse_to_overwrite(output: PathLike, *inputs: PathLike) -> None:
+    for source in inputs:
+        if os.path.isfile(source) and os.path.isfile(output) and os.path.samefile(source, output):
+            raise ValueError(f"the output would overwrite {source}")

@@ -40,7 +40,8 @@ struct Table {
             int64_t start = starts.data()[j], end = starts.data()[j + 1];
             if (start < 0 || end < start || end > rows.size())
                 throw py::value_error("the sparse matrix's index pointers are corrupt");
-            const char *first = static_cast<const char *>(values.data()) + start * values.strides(0);
+            const char *first =
+                static_cast<const char *>(values.data()) + start * values.strides(0);
             columns.push_back({first, values.strides(0), dtype, end - start, rows.data() + start});
         }
         owners.insert(owners.end(), {values, rows});
@@ -141,8 +142,8 @@ Out<int64_t> tally(In<int8_t> votes, int32_t largest, In<int32_t> points, int32_
     return tallies;
 }
 
-Out<int32_t> newton_pairs(In<int32_t> totals, In<int32_t> masses, In<double> links, int32_t quantum,
-                          int32_t threads) {
+Out<int32_t> newton_pairs(In<int32_t> totals, In<int32_t> masses, In<double> links, double step,
+                          double unit, int32_t threads) {
     expect(totals, {ANY, ANY}, "totals");
     Size outputs = totals.shape(0), rows = totals.shape(1);
     expect(masses, {outputs, rows, 2}, "masses");
@@ -150,7 +151,7 @@ Out<int32_t> newton_pairs(In<int32_t> totals, In<int32_t> masses, In<double> lin
     Out<int32_t> pairs({outputs, rows, Size(2)});
     for (Size o = 0; o < outputs; o++)
         call(qb_newton_pairs, rows, totals.data(o), masses.data(o),
-             qb_link{links.at(o, 0), links.at(o, 1)}, quantum, threads, pairs.mutable_data(o));
+             qb_link{links.at(o, 0), links.at(o, 1)}, step, unit, threads, pairs.mutable_data(o));
     return pairs;
 }
 
@@ -170,8 +171,13 @@ py::tuple propose_stumps(In<int64_t> offsets, In<int32_t> categories, In<int64_t
     expect(categories, {edges.num_columns}, "categories");
     expect(histograms, {ANY, num_bins(offsets), 2}, "histograms");
     expect(weights, {histograms.shape(0), columns.size()}, "weights");
-    qb_stump_search search = {&edges, categories.data(), narrow(histograms.shape(0)),
-                              histograms.data(), unit, ridge, learners_of(columns, tables),
+    qb_stump_search search = {&edges,
+                              categories.data(),
+                              narrow(histograms.shape(0)),
+                              histograms.data(),
+                              unit,
+                              ridge,
+                              learners_of(columns, tables),
                               weights.data()};
     Out<int32_t> found_columns(count + columns.size());
     Out<int8_t> found_tables({count + columns.size(), Size(QB_CODES)});

@@ -242,10 +242,12 @@ typedef struct qb_link {
 } qb_link;
 
 /* From `masses` (rows x 2: positive, negative), writes the pairs (g, h): minus the loss's first
- * derivative, and its second, rounded to a multiple of `quantum` (a power of two). */
+ * derivative, and its second. For a row of real weight 1, that is rounded to a multiple of `step`;
+ * `unit` is the real value of a fixed-point 1. Both are powers of two, so that a whole-number
+ * weight gives exactly the sums of repeated rows. */
 qb_status qb_newton_pairs(int64_t num_rows, const int32_t *totals, const int32_t *masses,
-                          qb_link link, int32_t quantum, int32_t num_threads, int32_t *pairs,
-                          qb_error *error);
+                          qb_link link, double step, double unit, int32_t num_threads,
+                          int32_t *pairs, qb_error *error);
 
 /* For each tally of masses, finds the link that minimises
  * unit * loss + ridges[k] * scale^2 / 2 with scale >= 0, and writes that minimum. */

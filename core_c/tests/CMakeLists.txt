@@ -1,0 +1,7 @@
+file(GLOB sources CONFIGURE_DEPENDS test_*.c)
+foreach(source IN LISTS sources)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE qboost m)
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()

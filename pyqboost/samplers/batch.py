@@ -55,7 +55,9 @@ def _solve_dimod(sampler: Any, settings: dict[str, Any], batch: QuboBatch, seed:
         for problem, own_seed in zip(problems, seeds, strict=True):
             linear, *couplings = problem.terms()
             model = dimod.BQM.from_numpy_vectors(linear, couplings, 0.0, dimod.BINARY)
-            pending.append(sampler.sample(model, **settings, **{"seed": own_seed} if seeded else {}))
+            pending.append(
+                sampler.sample(model, **settings, **{"seed": own_seed} if seeded else {})
+            )
         for state, problem, samples in zip(states, problems, pending, strict=True):
             bits = _bits_of(samples, problem.num_variables)
             state[:] = bits[problem.energies(bits).argmin()]

@@ -39,7 +39,9 @@ bool KERNEL(load)(const qb_column *column, int64_t start, int count, double *blo
 /* A binary search in single precision, one value to a lane. Rounding keeps order, so only a value
  * that ties with an edge needs a second look in double precision. */
 void KERNEL(encode)(const qb_ladder *ladder, const double *block, int count, uint8_t *codes) {
-    enum { VECTORS = 4 };
+    enum {
+        VECTORS = 4
+    };
     _Alignas(QB_ALIGN) float keys[QB_BLOCK];
     _Alignas(QB_ALIGN) int32_t found[QB_BLOCK];
     int padded = (int)qb_round_up(count, 4 * QB_PAD), num_levels = ladder->num_levels;

@@ -46,7 +46,7 @@ bool KERNEL(energies)(const qb_problem *p, int64_t count, const int8_t *states, 
         return true;
     }
     QB_SCRATCH(scratch);
-    double *values = QB_ZEROS(&scratch, double, (int64_t)p->n * GROUP);
+    double *values = QB_ZEROS(&scratch, double, (int64_t)p->n *GROUP);
     if (scratch.failed)
         return false;
     for (int64_t first = 0; first < count; first += GROUP) {

@@ -12,9 +12,9 @@
     /* Reads up to QB_BLOCK rows and zero-fills the block. False if a value is infinite. */        \
     X(bool, load, (const qb_column *, int64_t start, int count, double *block))                    \
     X(void, encode, (const qb_ladder *, const double *block, int count, uint8_t *codes))           \
-    /* Lists the rows whose code is not the usual one, and gives up soon after `most`. */ \
-    X(int, find_others, (const uint8_t *codes, int count, uint8_t usual, int most, uint16_t *)) \
-    X(void, sum_pairs, (const int32_t *pairs, int count, qb_pair *sum)) \
+    /* Lists the rows whose code is not the usual one, and gives up soon after `most`. */          \
+    X(int, find_others, (const uint8_t *codes, int count, uint8_t usual, int most, uint16_t *))    \
+    X(void, sum_pairs, (const int32_t *pairs, int count, qb_pair *sum))                            \
     X(void, histogram, (const qb_cell *, int count, const int32_t *, const qb_pair *, qb_pair **)) \
     X(void, vote, (const uint8_t *codes, int count, const int8_t *table, int size, int8_t *votes)) \
     X(void, add_up, (const qb_votes *, int64_t start, int count, const int32_t *, int32_t *))      \

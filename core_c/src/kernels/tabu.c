@@ -51,7 +51,8 @@ INLINE void bar(run *r, int32_t i, int64_t move) {
     if (r->walk.barred[i])
         r->releases[r->slots[i]] = -1;
     int32_t mask = plan->ring - 1;
-    int32_t slot = (move + 1 + plan->tenure + qb_random_below(&r->walk.random, plan->spread)) & mask;
+    int32_t slot =
+        (move + 1 + plan->tenure + qb_random_below(&r->walk.random, plan->spread)) & mask;
     while (r->releases[slot] >= 0)
         slot = (slot + 1) & mask;
     r->releases[slot] = i;
@@ -170,7 +171,8 @@ qb_status KERNEL(tabu)(qb_search *search, qb_error *error) {
     plan.patience = options->patience >= 0 ? options->patience : 4 * (int64_t)n;
     plan.num_restarts = options->num_restarts >= 0 ? options->num_restarts : 20;
     plan.target = (options->target_energy - plan.land.base) * plan.land.scale;
-    int64_t move_work = 16 + (qb_is_dense(problem) ? n / 4 : 8 * problem->num_couplings / n + n / 256);
+    int64_t move_work =
+        16 + (qb_is_dense(problem) ? n / 4 : 8 * problem->num_couplings / n + n / 256);
     plan.clock_moves = 1 + CLOCK_WORK / move_work;
 
     double moves = (double)options->num_reads * ((double)plan.num_restarts + 1) * plan.patience;

@@ -23,7 +23,7 @@ static qb_status solve_one(job *job, int64_t index, const qb_problem *base, qb_e
     QB_SCRATCH(scratch);
     qb_problem problem = *base;
     problem.linear = QB_NEW(&scratch, double, n);
-    int8_t *states = QB_NEW(&scratch, int8_t, (int64_t)options.num_reads * n);
+    int8_t *states = QB_NEW(&scratch, int8_t, (int64_t)options.num_reads *n);
     double *energies = QB_NEW(&scratch, double, options.num_reads);
     if (scratch.failed)
         return QB_OUT_OF_MEMORY(error);

@@ -2,10 +2,10 @@
 #include "kernels/kernels.h"
 
 enum {
-    GROUP = 32,               /* columns read together */
-    STRIDE = QB_CHUNK + 320,  /* of the scratch codes: room for a whole last block */
-    SLAB = 1 << 21,           /* bytes of cells taken from the system at a time */
-    SPARSE_BYTES = 3          /* a row number and a code */
+    GROUP = 32,              /* columns read together */
+    STRIDE = QB_CHUNK + 320, /* of the scratch codes: room for a whole last block */
+    SLAB = 1 << 21,          /* bytes of cells taken from the system at a time */
+    SPARSE_BYTES = 3         /* a row number and a code */
 };
 
 typedef struct workspace {
@@ -164,7 +164,7 @@ qb_status qb_bins_create(const qb_table *table, const qb_edges *edges, int32_t n
     job.spaces = QB_NEW(&scratch, workspace, threads);
     for (int t = 0; t < threads && !scratch.failed; t++)
         job.spaces[t] = (workspace){.ladders = QB_NEW(&scratch, qb_ladder, GROUP),
-                                    .codes = QB_NEW(&scratch, uint8_t, GROUP * STRIDE)};
+                                    .codes = QB_NEW(&scratch, uint8_t, GROUP *STRIDE)};
     QB_SCRATCH(arena);
     job.bins = QB_NEW(&arena, qb_bins, 1);
     int64_t *offsets = QB_NEW(&arena, int64_t, (int64_t)num_columns + 1);

@@ -246,7 +246,7 @@ qb_status qb_edges_find(const qb_table *table, int64_t num_sampled, const int64_
                QB_NEW(&scratch, double *, table->num_columns),
                QB_NEW(&scratch, int64_t, table->num_columns)};
     for (int t = 0; t < threads && !scratch.failed; t++)
-        job.spaces[t] = (workspace){.keys = QB_NEW(&scratch, uint64_t, GROUP * (num_sampled + 1)),
+        job.spaces[t] = (workspace){.keys = QB_NEW(&scratch, uint64_t, GROUP *(num_sampled + 1)),
                                     .spare = QB_NEW(&scratch, uint64_t, num_sampled),
                                     .values = QB_NEW(&scratch, double, num_sampled + 1),
                                     .counts = QB_NEW(&scratch, double, num_sampled + 1)};

@@ -59,7 +59,8 @@ qb_status qb_histogram(const qb_bins *bins, const int32_t *pairs, int32_t num_th
     for (int64_t chunk = 0; chunk < bins->num_chunks; chunk++)
         job.kernels->sum_pairs(pairs + 2 * chunk * QB_CHUNK, rows_in(bins, chunk),
                                job.chunk_sums + chunk);
-    QB_TRY(qb_parallel(threads, job.num_groups * job.num_slices, histogram_task, &job, NULL, error));
+    QB_TRY(
+        qb_parallel(threads, job.num_groups * job.num_slices, histogram_task, &job, NULL, error));
     for (int64_t slice = 1; slice < job.num_slices; slice++)
         for (int64_t bin = 0; bin < job.num_bins; bin++)
             job.first_slice[bin] += job.other_slices[(slice - 1) * job.num_bins + bin];

@@ -5,10 +5,16 @@ static double sigmoid(double x) {
     return 1 / (1 + exp(-x));
 }
 
+/* In units of 2^-30. */
+static int32_t to_multiple(double value, double step) {
+    return (int32_t)(rint(value / step) * step * 0x1p30);
+}
+
 typedef struct job {
     int64_t num_rows;
     const int32_t *totals, *masses;
     qb_link link;
+    double step;
     int32_t quantum;
     int32_t *pairs;
 } job;
@@ -16,8 +22,10 @@ typedef struct job {
 static qb_status pairs_task(void *context, int64_t chunk, int worker, qb_error *error) {
     (void)worker, (void)error;
     const job job = *(const struct job *)context;
-    /* Probabilities in units of 2^-30, remembered by the total's low bits. */
-    enum { REMEMBERED = 1024 };
+    /* Probabilities, remembered by the total's low bits. */
+    enum {
+        REMEMBERED = 1024
+    };
     struct {
         int32_t total, chance, variance;
     } memo[REMEMBERED];
@@ -30,8 +38,8 @@ static qb_status pairs_task(void *context, int64_t chunk, int worker, qb_error *
         if (memo[slot].total != total) {
             double p = sigmoid(job.link.intercept + job.link.scale * total);
             memo[slot].total = total;
-            memo[slot].chance = (int32_t)(p * 0x1p30 + 0.5);
-            memo[slot].variance = (int32_t)(p * (1 - p) * 0x1p30 + 0.5);
+            memo[slot].chance = to_multiple(p, job.step / 256);
+            memo[slot].variance = to_multiple(p * (1 - p), job.step);
         }
         int64_t positive = job.masses[2 * row], mass = positive + job.masses[2 * row + 1];
         job.pairs[2 * row] = (int32_t)(positive - ((mass * memo[slot].chance + half) >> 30));
@@ -42,11 +50,12 @@ static qb_status pairs_task(void *context, int64_t chunk, int worker, qb_error *
 }
 
 qb_status qb_newton_pairs(int64_t num_rows, const int32_t *totals, const int32_t *masses,
-                          qb_link link, int32_t quantum, int32_t num_threads, int32_t *pairs,
-                          qb_error *error) {
+                          qb_link link, double step, double unit, int32_t num_threads,
+                          int32_t *pairs, qb_error *error) {
     QB_REQUIRE(isfinite(link.scale) && isfinite(link.intercept), "the link must be finite");
-    QB_REQUIRE(quantum > 0 && !(quantum & (quantum - 1)), "the quantum must be a power of two");
-    job job = {num_rows, totals, masses, link, quantum, pairs};
+    QB_REQUIRE(step > 1e-30 && step <= 1 && unit > 0, "the step or the unit is out of range");
+    int32_t quantum = 1 << ilogb(fmin(fmax(step / unit, 1), QB_MAX_WEIGHT));
+    job job = {num_rows, totals, masses, link, step, quantum, pairs};
     int64_t tasks = qb_ceil_div(num_rows, QB_CHUNK);
     return qb_parallel(qb_threads_for(num_threads, tasks, 2.0 * (double)num_rows), tasks,
                        pairs_task, &job, NULL, error);

@@ -7,12 +7,12 @@ enum {
 };
 
 /* A category joins a set only if its own gain, in nats, is more than chance would give. */
-static const double CATEGORY_GAIN = 1.0;
+static const double CATEGORY_GAIN = 2.0;
 
 typedef struct candidate {
     double gain;
     int32_t column;
-    int first, last;            /* the codes that vote +1 are first to last, */
+    int first, last;              /* the codes that vote +1 are first to last, */
     uint64_t also[QB_CODES / 64]; /* and these */
 } candidate;
 
@@ -70,7 +70,8 @@ static candidate split_segment(const profile *p, int first, int end) {
             sums missing = range(p, o, p->missing, p->missing + 1);
             sums all = plus(range(p, o, first, end), missing), extra = high ? missing : (sums){0};
             for (int code = first + 1; code < end; code++)
-                gains[code] += split_gain(plus(range(p, o, code, end), extra), all, p->search->ridge);
+                gains[code] +=
+                    split_gain(plus(range(p, o, code, end), extra), all, p->search->ridge);
         }
         for (int code = first + 1; code < end; code++)
             if (gains[code] > best)
@@ -126,7 +127,8 @@ static void keep_better(candidate *best, candidate other) {
 static double turn_gain(const profile *p, int32_t member, int first, int end, int vote) {
     double gain = 0;
     for (int o = 0; o < p->outputs; o++) {
-        double change = -2 * vote * p->search->weights[(int64_t)o * p->search->members.count + member];
+        double change =
+            -2 * vote * p->search->weights[(int64_t)o * p->search->members.count + member];
         sums own = range(p, o, first, end);
         gain += change * (own.g - change * own.h / 2);
     }
@@ -149,7 +151,8 @@ static candidate adjust_member(const profile *p, int32_t member, bool categorica
         int now = c.first = threshold_of(p, member);
         c.last = p->missing - 1;
         for (int code = 1; code < p->missing; code++) {
-            double gain = turn_gain(p, member, QB_MIN(code, now), QB_MAX(code, now), code > now ? 1 : -1);
+            double gain =
+                turn_gain(p, member, QB_MIN(code, now), QB_MAX(code, now), code > now ? 1 : -1);
             if (gain > c.gain)
                 c.gain = gain, c.first = code;
         }
@@ -203,8 +206,9 @@ static qb_status group_task(void *context, int64_t group, int worker, qb_error *
     sums *below = job->below + (int64_t)worker * (QB_CODES + 2) * outputs;
     int32_t end = (int32_t)QB_MIN((group + 1) * GROUP, search->edges->num_columns);
     for (int32_t column = (int32_t)group * GROUP; column < end; column++) {
-        profile p = {search, column, outputs, qb_num_edges(search->edges, column) + 1,
-                     below,  below + (QB_CODES + 1) * outputs};
+        profile p = {search,  column,
+                     outputs, qb_num_edges(search->edges, column) + 1,
+                     below,   below + (QB_CODES + 1) * outputs};
         for (int o = 0; o < outputs; o++) {
             const qb_pair *bins = (const qb_pair *)search->histograms + o * job->num_bins +
                                   qb_first_bin(search->edges, column);

@@ -46,16 +46,17 @@ qb_status qb_gram(const qb_votes *votes, const int32_t *pairs, int32_t num_threa
     QB_TRY(begin(&job, error));
     int64_t m = (int64_t)votes->num_learners + 1, size = qb_round_up(m + 2, QB_GRAM_TILE);
     int64_t tasks = qb_ceil_div(votes->num_rows, QB_GRAM_ROWS);
-    int threads = qb_threads_for(num_threads, tasks, 0.003 * (double)votes->num_rows * m * (m + 30));
+    int threads =
+        qb_threads_for(num_threads, tasks, 0.003 * (double)votes->num_rows * m * (m + 30));
     QB_SCRATCH(scratch);
     job.blocks = QB_NEW(&scratch, qb_gram_block, threads);
     for (int t = 0; t < threads && !scratch.failed; t++)
         job.blocks[t] = (qb_gram_block){.votes = votes,
                                         .pairs = pairs,
                                         .size = (int)size,
-                                        .left = QB_NEW(&scratch, int16_t, size * QB_GRAM_STRIDE),
-                                        .right = QB_NEW(&scratch, int16_t, size * QB_GRAM_STRIDE),
-                                        .sums = QB_ZEROS(&scratch, int64_t, size * size)};
+                                        .left = QB_NEW(&scratch, int16_t, size *QB_GRAM_STRIDE),
+                                        .right = QB_NEW(&scratch, int16_t, size *QB_GRAM_STRIDE),
+                                        .sums = QB_ZEROS(&scratch, int64_t, size *size)};
     if (scratch.failed)
         return QB_OUT_OF_MEMORY(error);
     QB_TRY(qb_parallel(threads, tasks, gram_task, &job, NULL, error));

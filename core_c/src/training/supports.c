@@ -112,7 +112,9 @@ qb_status qb_extend_support(const qb_quadratic *model, int32_t num_members, int3
 
     for (int i = 0; i < t.n; i++) {
         rivals[i] = t.swept[i] ? -1 : i;
-        worth[i] = t.swept[i] ? worth_of(&t, i) : t.size < budget ? worth_of(&t, i) - penalty : -INFINITY;
+        worth[i] = t.swept[i]        ? worth_of(&t, i)
+                   : t.size < budget ? worth_of(&t, i) - penalty
+                                     : -INFINITY;
         for (int o = 0; o < model->num_outputs; o++)
             weights[(int64_t)o * t.n + i] = row_of(&t, o, i)[t.n];
     }

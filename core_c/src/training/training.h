@@ -5,8 +5,8 @@
 #include "runtime/parallel.h"
 
 enum {
-    QB_BLOCK = 256,    /* rows read from a table at a time */
-    QB_CHUNK = 16384,  /* rows to a cell: their pairs stay in the second-level cache */
+    QB_BLOCK = 256,   /* rows read from a table at a time */
+    QB_CHUNK = 16384, /* rows to a cell: their pairs stay in the second-level cache */
     QB_GRAM_ROWS = 1024,
     QB_GRAM_STRIDE = QB_GRAM_ROWS + 32, /* keeps operands out of each other's cache sets */
     QB_GRAM_TILE = 4,
@@ -28,7 +28,8 @@ static inline int64_t qb_first_bin(const qb_edges *edges, int32_t column) {
     return edges->offsets[column] + 2 * (int64_t)column;
 }
 
-/* The codes of one column in one chunk. Where one code fills most rows, only the others are kept. */
+/* The codes of one column in one chunk. Where one code fills most rows, only the others are kept.
+ */
 typedef struct qb_cell {
     uint8_t *codes;
     uint16_t *rows; /* NULL if the cell is dense */

@@ -1,0 +1,5 @@
+import sys
+
+from pyqboost.cli import main
+
+sys.exit(main())

@@ -1,0 +1,114 @@
+from collections.abc import Sequence
+from typing import ClassVar
+
+from numpy.typing import ArrayLike
+
+from pyqboost._types import Array, Flags, Floats, Integers, States
+
+CODES: int
+MAX_EDGES: int
+MAX_VOTE: int
+MAX_WEIGHT: int
+
+def isa() -> str: ...
+def available_isas() -> list[str]: ...
+
+class Problem:
+    @staticmethod
+    def from_dense(matrix: ArrayLike, offset: float, spin: bool, /) -> Problem: ...
+    @staticmethod
+    def from_terms(
+        linear: ArrayLike,
+        rows: ArrayLike,
+        columns: ArrayLike,
+        values: ArrayLike,
+        offset: float,
+        spin: bool,
+        /,
+    ) -> Problem: ...
+    @property
+    def num_variables(self) -> int: ...
+    @property
+    def offset(self) -> float: ...
+    @property
+    def spin(self) -> bool: ...
+    def convert(self, spin: bool, /) -> Problem: ...
+    def terms(self) -> tuple[Floats, Integers, Integers, Floats]: ...
+    def energies(self, states: States, /) -> Floats: ...
+
+class Method:
+    TABU: ClassVar[Method]
+
+class Options:
+    num_reads: int
+    num_threads: int
+    seed: int
+    time_limit: float
+    target_energy: float
+    tenure: int
+    num_restarts: int
+    patience: int
+    read_timeout: float
+    def __init__(self, method: Method, /) -> None: ...
+
+def solve(
+    problem: Problem, options: Options, initial: States | None, /
+) -> tuple[States, Floats, bool, bool]: ...
+def solve_batch(
+    matrices: Floats, linear: Floats | None, options: Options, initial: States | None, /
+) -> tuple[States, Floats]: ...
+
+class Table:
+    def __init__(self, num_rows: int, /) -> None: ...
+    @property
+    def num_rows(self) -> int: ...
+    def add_dense(self, matrix: Array, picked: Sequence[int], /) -> None: ...
+    def add_sparse(self, values: Array, rows: Integers, starts: Integers, /) -> None: ...
+
+class Bins:
+    def __init__(self, table: Table, offsets: Integers, edges: Floats, threads: int, /) -> None: ...
+    def histograms(self, pairs: Integers, threads: int, /) -> Integers: ...
+    def votes(self, columns: Integers, tables: States, threads: int, /) -> States: ...
+
+def find_edges(
+    table: Table, sampled: Integers, max_bins: int, categories: Integers, threads: int, /
+) -> tuple[Integers, Floats]: ...
+def gram(
+    votes: States, largest: int, pairs: Integers, threads: int, /
+) -> tuple[Integers, Integers]: ...
+def totals(votes: States, largest: int, points: Integers, threads: int, /) -> Integers: ...
+def tally(
+    votes: States, largest: int, points: Integers, reach: int, pairs: Integers, threads: int, /
+) -> Integers: ...
+def newton_pairs(
+    totals: Integers, masses: Integers, links: Floats, step: float, unit: float, threads: int, /
+) -> Integers: ...
+def fit_links(tallies: Integers, unit: float, ridges: Floats, /) -> tuple[Floats, Floats]: ...
+def propose_stumps(
+    offsets: Integers,
+    categories: Integers,
+    histograms: Integers,
+    unit: float,
+    ridge: float,
+    columns: Integers,
+    tables: States,
+    weights: Floats,
+    count: int,
+    threads: int,
+    /,
+) -> tuple[Integers, States]: ...
+def extend_support(
+    hessians: Floats, targets: Floats, one_sided: bool, members: int, budget: int, penalty: float, /
+) -> tuple[Integers, Floats, Floats]: ...
+def refit_supports(
+    hessians: Floats,
+    targets: Floats,
+    one_sided: bool,
+    supports: Flags,
+    budget: int,
+    penalty: float,
+    /,
+) -> tuple[Floats, Floats]: ...
+def predict(
+    table: Table, columns: Integers, thresholds: Floats, points: Integers, threads: int, /
+) -> Integers: ...

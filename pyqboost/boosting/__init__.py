@@ -1,0 +1,1 @@
+"""QBoost: a QUBO picks a small vote of weak classifiers."""

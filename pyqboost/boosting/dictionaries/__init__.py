@@ -1,0 +1,1 @@
+"""Dictionaries of weak learners. A new kind extends `base.Dictionary`."""

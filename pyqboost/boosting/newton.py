@@ -1,0 +1,147 @@
+"""The default algorithm: Newton rounds on the logistic loss, under a growing budget of learners."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from pyqboost import _core
+from pyqboost._types import Integers
+from pyqboost.boosting.quadratic import Quadratic
+from pyqboost.boosting.rows import Rows, distinct_learners
+from pyqboost.boosting.vote import Learner, Vote
+from pyqboost.boosting.window import Selector
+
+# The least that a learner must lower the loss by, in nats.
+PENALTY = 0.5
+
+# The ridge is the curvature of this many average rows, so it is strong on noisy labels and fades as
+# they become predictable.
+_PRIOR_ROWS = 130
+# That ridge suits the choice of learners, but makes a clean fit timid. The last link is shrunk as if
+# each weight had used up this many degrees of freedom.
+_OPTIMISM = 2.5
+_CALIBRATION_ROUNDS = 3
+
+_PROPOSALS = 32
+_LAST_ROUNDS = 6
+# A round has stalled if it gains less than one learner's penalty plus this share of the loss.
+_STALLED = 2e-4
+
+
+def budgets(cap: int) -> list[int]:
+    """2, 4, 6, 8, 12, 16, 24, ... up to the cap."""
+    ladder = [2, 4]
+    while ladder[-1] < cap:
+        ladder.append(ladder[-1] * 4 // 3 if ladder[-1] % 3 == 0 else ladder[-1] * 3 // 2)
+    return [size for size in ladder if size < cap] + [cap]
+
+
+@dataclass
+class Newton:
+    """Minimises the logistic loss, plus a ridge on the weights and a penalty on each learner."""
+
+    rows: Rows
+    selector: Selector
+    on_round: Callable[[int], None]  # is told the size
+    ridge: float = 1.0
+
+    def _objective(self, vote: Vote) -> float:
+        return vote.loss + self.ridge * (vote.weights**2).sum() / 2 + PENALTY * len(vote)
+
+    def _score(self, pool: Sequence[Learner], candidates: Integers, ridge: float) -> Vote:
+        """Fit each candidate's links on the true loss, and take the best one for each output."""
+        candidates = candidates // np.maximum(np.gcd.reduce(candidates, axis=2, keepdims=True), 1)
+        ridges = ridge * np.vecdot(candidates, candidates)
+        prices = PENALTY * (candidates != 0).sum(axis=2)
+        points, links = np.empty_like(candidates[0]), np.empty((self.rows.num_outputs, 2))
+        loss, separates = 0.0, True
+        for output in range(len(points)):
+            tallies = self.rows.tally(candidates[:, output], output)
+            fitted, losses = _core.fit_links(tallies, self.rows.unit, ridges[:, output])
+            k = (losses + prices[:, output]).argmin()
+            points[output], links[output] = candidates[k, output] * (fitted[k, 0] > 0), fitted[k]
+            loss += losses[k] - ridges[k, output] * fitted[k, 0] ** 2 / 2
+            positive, negative = tallies[k].T > 0
+            separates &= not negative[positive.argmax() :].any()
+        return Vote.of(pool, points, links, loss, separates)
+
+    def relink(self, vote: Vote) -> Vote:
+        """The same points, with links fitted to these rows."""
+        self.rows.cast(vote.learners)
+        return self._score(vote.learners, vote.points[None], self.ridge)
+
+    def _expand(self, vote: Vote, count: int) -> tuple[list[Learner], Integers, Quadratic]:
+        """A pool that starts with the members, its distinct learners, and the model over those."""
+        rows, dictionary = self.rows, self.rows.dictionary
+        curvature = max(rows.expand_at(vote), 1e-4)
+        self.ridge = min(_PRIOR_ROWS, rows.mass / 2) * curvature * dictionary.typical_vote**2
+        pool = list(dict.fromkeys([*vote.learners, *rows.propose(vote, self.ridge, count)]))
+        rows.cast(pool)
+        grams, gradients = rows.moments()
+        distinct = distinct_learners(grams, dictionary.one_sided)
+        distinct[: len(vote)] = True
+        kept = np.flatnonzero(distinct)
+        weights = np.zeros((rows.num_outputs, len(pool)))
+        weights[:, : len(vote)] = vote.weights
+        model = Quadratic.around(
+            weights, grams * rows.unit, gradients * rows.unit, self.ridge, dictionary.one_sided
+        )
+        return pool, kept, model if len(kept) == len(pool) else model.restricted(kept)
+
+    def _step(self, vote: Vote, budget: int) -> Vote:
+        """One round. Only an improvement is accepted, so a noisy solver does no harm."""
+        budget = min(budget, len(vote) + max(1, self.selector.capacity // 2))
+        pool, kept, model = self._expand(vote, _PROPOSALS + 2 * (budget - len(vote)))
+        found = self.selector.candidates(model, vote.points, budget)
+        candidates = np.zeros((len(found) + 1, self.rows.num_outputs, len(pool)), dtype=np.int32)
+        candidates[1:, :, kept] = found
+        # The members compete too, with new links, unless mixing outputs could break the budget.
+        candidates[0, :, : len(vote)] = vote.points
+        challenger = self._score(pool, candidates[int(self.rows.num_outputs > 1) :], self.ridge)
+        vote = min(vote, challenger, key=self._objective)
+        self.on_round(len(vote))
+        return vote
+
+    def settle(self, vote: Vote, budget: int, rounds: int) -> Vote:
+        """Go on while the vote grows toward the budget, and for `rounds` while it improves."""
+        largest = len(vote)
+        while True:
+            before, vote = vote, self._step(vote, budget)
+            rounds -= 1
+            gain = self._objective(before) - self._objective(vote)
+            if largest < len(vote) < budget:
+                largest = len(vote)
+            elif rounds <= 0 or gain <= PENALTY + _STALLED * vote.loss:
+                return vote
+
+    def finish(self, vote: Vote, budget: int) -> Vote:
+        """Polish the vote at its last budget."""
+        if not len(vote):
+            return vote
+        return self.relink(self.settle(vote, len(vote) if vote.separates else budget, _LAST_ROUNDS))
+
+    def calibrated(self, vote: Vote) -> Vote:
+        """Refit the links, shrunk only by what the search for each weight overstates."""
+        for _ in range(_CALIBRATION_ROUNDS * bool(len(vote))):
+            self.rows.cast(vote.learners)
+            ridge = _OPTIMISM * np.count_nonzero(vote.points) / (vote.weights**2).sum()
+            vote = self._score(vote.learners, vote.points[None], min(self.ridge, ridge))
+        return vote
+
+    def path(self, cap: int) -> Iterator[tuple[int, Vote]]:
+        """The vote at each budget, from none up, until no more learners pay their way.
+
+        Once the classes are separated, more learners would only share out the ridge.
+        """
+        outputs = self.rows.num_outputs
+        vote = self.relink(Vote([], np.zeros((outputs, 0), np.int32), np.zeros((outputs, 2)), 0))
+        yield 0, vote
+        for budget in budgets(cap):
+            before, vote = vote, self.settle(vote, budget, 1)
+            if vote.separates:
+                smaller = (self.settle(before, k, 2) for k in range(len(before) + 1, len(vote)))
+                vote = next((other for other in smaller if other.separates), vote)
+            yield budget, vote
+            if vote.separates or len(vote) <= len(before):
+                return

@@ -1,0 +1,110 @@
+"""The body of a saved classifier."""
+
+from typing import Annotated, Any, Self
+
+import msgspec
+import numpy as np
+
+from pyqboost._types import Array
+from pyqboost.boosting.columns import default_names
+from pyqboost.boosting.scorecard import Scorecard
+from pyqboost.boosting.vote import Step
+
+KIND = "classifier"
+
+Plain = bool | int | float | str
+_LABEL_TYPE = r"^(bool|u?int(8|16|32|64)|float(16|32|64)|str|bytes|object|datetime64\[\w+\])$"
+
+
+def plain(value: Any) -> Any:
+    """NumPy's scalars as Python's."""
+    return value.item() if isinstance(value, np.generic) else value
+
+
+class Labels(msgspec.Struct, forbid_unknown_fields=True):
+    """An array of class labels, with its type."""
+
+    dtype: Annotated[str, msgspec.Meta(pattern=_LABEL_TYPE)]
+    values: list[Plain]
+
+    def __post_init__(self) -> None:
+        try:
+            self.array()
+        except OverflowError as error:
+            raise ValueError(error) from None
+
+    @classmethod
+    def of(cls, labels: Array) -> Self:
+        kind = labels.dtype.kind
+        values = [plain(label) for label in (labels.astype(str) if kind in "SM" else labels)]
+        if kind == "m" or not all(isinstance(value, Plain) for value in values):
+            raise ValueError("these class labels cannot be written as JSON; use pickle instead")
+        return cls({"U": "str", "S": "bytes"}.get(kind, labels.dtype.name), values)
+
+    def array(self) -> Array:
+        return np.array(self.values, dtype=self.dtype)
+
+
+class Parameters(msgspec.Struct, forbid_unknown_fields=True):
+    """The estimator's arguments. A dictionary of class weights is kept as labels and weights."""
+
+    max_learners: int | None
+    weight_bits: int | None
+    window: int
+    algorithm: str
+    weak_learner: str
+    solver: str
+    class_weight: str | tuple[Labels, list[float]] | None
+    n_jobs: int | None
+    random_state: int | None
+    verbose: bool | int | None
+
+    @classmethod
+    def of(cls, given: dict[str, Any], classes: Array) -> Self:
+        values = {name: plain(value) for name, value in given.items()}
+        if not isinstance(values["solver"], str):
+            # No solver has this name, so a refit cannot quietly use another.
+            values["solver"] = f"<{type(values['solver']).__name__}>"
+        if not isinstance(values["random_state"], int):
+            values["random_state"] = None
+        if isinstance(weights := values["class_weight"], dict):
+            named = classes[[label in weights for label in classes]]
+            values["class_weight"] = Labels.of(named), [float(weights[label]) for label in named]
+        return cls(**values)
+
+    def arguments(self) -> dict[str, Any]:
+        values = msgspec.structs.asdict(self)
+        if isinstance(self.class_weight, tuple):
+            labels, weights = self.class_weight
+            values["class_weight"] = dict(zip(labels.array().tolist(), weights, strict=False))
+        return values
+
+
+class Layout(msgspec.Struct, forbid_unknown_fields=True):
+    """The columns of the file that the command line trained on, to read later files by."""
+
+    columns: list[str]
+    target: str
+
+
+class SavedClassifier(msgspec.Struct, forbid_unknown_fields=True):
+    parameters: Parameters
+    classes: Labels
+    feature_names: list[str] | None
+    scorecard: Scorecard
+    feature_importances: list[float]
+    history: list[Step]
+    layout: Layout | None = None
+
+    def __post_init__(self) -> None:
+        width, classes = len(self.feature_importances), len(self.classes.values)
+        if self.feature_names is not None and len(self.feature_names) != width:
+            raise ValueError("the feature names and importances differ in number")
+        if not width or any(rule.column >= width for rule in self.scorecard.rules):
+            raise ValueError("a rule reads a column that the model does not have")
+        if classes < 2 or len(self.scorecard.scales) != (1 if classes == 2 else classes):
+            raise ValueError("the classes do not match the scorecard's outputs")
+
+    @property
+    def names(self) -> list[str]:
+        return self.feature_names or default_names(len(self.feature_importances))

@@ -1,0 +1,84 @@
+"""Labels and row weights, checked and numbered."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.class_weight import compute_class_weight
+from sklearn.utils.validation import column_or_1d
+
+from pyqboost._types import Array, Floats, Integers
+
+MAX_CLASSES = 1000
+_MOST_FRACTIONAL_CLASSES = 10
+_MOST_REPEATS = 1000
+
+
+class Targets(NamedTuple):
+    classes: Array
+    labels: Integers  # each row's place in `classes`
+    weights: Floats  # in rows: the ridge and the penalties count against these
+
+
+def _number_labels(y: Any) -> tuple[Array, Integers]:
+    if y is None:
+        raise ValueError("QBoostClassifier requires y to be passed, but the target y is None")
+    if isinstance(y, list | tuple) and pd.isna(np.array(y, dtype=object)).any():
+        y = np.array(y, dtype=object)  # NumPy would spell a NaN among strings as "nan"
+    values = np.asarray(y)
+    if values.ndim != 1 or values.dtype.kind == "c":
+        values = column_or_1d(values, warn=True)
+    labels, classes = pd.factorize(values, sort=True)
+    if (labels < 0).any():
+        rows = np.flatnonzero(labels < 0)
+        raise ValueError(
+            f"the target y is missing (NaN) in {len(rows)} rows, first in row {rows[0]}"
+        )
+    if classes.dtype.kind == "f":
+        if np.isinf(classes).any():
+            raise ValueError("the target y contains infinity")
+        if len(classes) > _MOST_FRACTIONAL_CLASSES and (classes % 1).any():
+            raise ValueError("Unknown label type: continuous. The target y must hold classes")
+    if len(classes) > MAX_CLASSES:
+        raise ValueError(f"the target has {len(classes)} classes; the limit is {MAX_CLASSES}")
+    return classes.astype(values.dtype, copy=False), labels.astype(np.int16)
+
+
+def _in_rows(weights: Floats) -> Floats:
+    """Weights that are small multiples of the least are repeat counts. Others average one row."""
+    positive = weights[weights > 0]
+    with np.errstate(over="ignore"):
+        counts = weights / positive.min()
+    if counts.max() <= _MOST_REPEATS and np.allclose(counts, counts.round(), rtol=1e-9):
+        return counts.round()
+    return weights / positive.max() / (positive / positive.max()).mean()
+
+
+def read_targets(X: Any, y: Any, sample_weight: Any, class_weight: Any) -> Targets:
+    classes, labels = _number_labels(y)
+    if len(labels) != X.shape[0]:
+        raise ValueError(f"X has {X.shape[0]} rows but y has {len(labels)}")
+    weights: Floats = np.ones(len(labels))
+    if sample_weight is not None:
+        given = np.asarray(sample_weight, dtype=np.float64)
+        if given.shape not in ((), labels.shape):
+            raise ValueError(f"sample_weight has shape {given.shape}, not {labels.shape}")
+        if not (np.isfinite(given) & (given >= 0)).all():
+            raise ValueError("sample_weight must be finite and not negative")
+        if not given.any():
+            raise ValueError("every sample weight is zero")
+        weights = _in_rows(weights * given)
+    if class_weight is not None:
+        factors = compute_class_weight(
+            class_weight, classes=classes, y=classes[labels], sample_weight=weights + 1e-300
+        )
+        if not (np.isfinite(factors) & (factors >= 0)).all():
+            raise ValueError("class weights must be finite and not negative")
+        total = weights.sum()
+        weights = weights * factors[labels]
+        weights *= total / max(weights.sum(), 1e-300)
+    weighed = classes[np.bincount(labels, weights) > 0]
+    if len(weighed) < 2:
+        where = "in y" if len(classes) < 2 else "with any weight"
+        raise ValueError(f"there is only one class {where}, {weighed.tolist()}; two are needed")
+    return Targets(classes, labels, weights)

@@ -1,0 +1,120 @@
+"""From checked data and settings to a scorecard."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pyqboost import _core
+from pyqboost._progress import Progress
+from pyqboost._types import Floats, States
+from pyqboost.boosting.calibration import with_softmax_links
+from pyqboost.boosting.columns import all_categories, as_matrix, as_table, is_sparse, naming_columns
+from pyqboost.boosting.dictionaries.base import Dictionary
+from pyqboost.boosting.dictionaries.binned import Edges
+from pyqboost.boosting.dictionaries.confidence import NUM_BINS, ConfidenceRated
+from pyqboost.boosting.dictionaries.estimators import Ensemble, Estimators
+from pyqboost.boosting.dictionaries.precomputed import Precomputed
+from pyqboost.boosting.dictionaries.stumps import Stumps
+from pyqboost.boosting.newton import PENALTY, Newton
+from pyqboost.boosting.paper import Paper
+from pyqboost.boosting.rows import Rows
+from pyqboost.boosting.scorecard import Scorecard
+from pyqboost.boosting.sizing import FEWEST_ROWS, Sizing, held_out_folds
+from pyqboost.boosting.targets import Targets
+from pyqboost.boosting.vote import Step, Vote
+from pyqboost.boosting.window import Selector
+from pyqboost.problems import QuboBatch
+from pyqboost.samplers.batch import BatchSolver
+
+_BINNED = {"stump": (Stumps, _core.MAX_EDGES + 1), "histogram": (ConfidenceRated, NUM_BINS)}
+WEAK_LEARNERS = (*_BINNED, "precomputed")
+
+
+class Trained(NamedTuple):
+    scorecard: Scorecard
+    importances: Floats
+    history: list[Step]
+    ensemble: Ensemble | None
+
+
+@dataclass(frozen=True)
+class Training:
+    algorithm: str
+    weak_learner: Any
+    max_learners: int | None
+    weight_bits: int
+    window: int
+    solver: BatchSolver
+    threads: int
+    random: np.random.Generator
+    verbose: bool | int | None
+
+    def _solve(self, batch: QuboBatch) -> States:
+        return self.solver(batch, int(self.random.integers(2**63)))
+
+    def _cap(self, outputs: int) -> int:
+        if self.max_learners is not None:
+            return self.max_learners
+        if self.algorithm == "paper":
+            return 8 * self.window * outputs
+        return min(32 + 4 * (outputs - 1), 128)
+
+    def _dictionary(self, X: Any, names: Sequence[str], targets: Targets) -> Dictionary[Any]:
+        if self.weak_learner == "precomputed":
+            return Precomputed(X, names, targets.classes, self.threads)
+        categories = all_categories(X, names)
+        if not isinstance(self.weak_learner, str):
+            encode = partial(as_matrix, categories=categories, names=names)
+            return Estimators(
+                self.weak_learner, encode, X, targets.labels, self.random, self.threads
+            )
+        kind, max_bins = _BINNED[self.weak_learner]
+        table = as_table(X, range(len(names)), categories, names)
+        rows, sampled = np.flatnonzero(targets.weights), table
+        if is_sparse(X) and len(rows) < X.shape[0]:
+            # Sparse columns are sampled by their stored values, so rows of no weight must go.
+            rows, sampled = np.arange(len(rows)), as_table(X[rows], range(len(names)), {}, names)
+        edges = Edges.find(sampled, len(names), categories, rows, max_bins, self.threads)
+        return kind(table, edges, self.threads)
+
+    def _vote(
+        self, rows: Rows, targets: Targets, num_columns: int, bar: Progress
+    ) -> tuple[Vote, list[Step]]:
+        def advance(size: int) -> None:
+            bar.set_postfix_str(f"{size} learners", refresh=False)
+            bar.update()
+
+        active = targets.weights > 0
+        folds = partial(held_out_folds, targets.labels, active, self.random)
+        can_validate = np.count_nonzero(active) >= FEWEST_ROWS
+        cap = self._cap(rows.num_outputs)
+        if self.algorithm == "paper":
+            split = rows.holding_out(next(folds())) if can_validate else rows
+            paper = Paper(split, self._solve, self.window, self.weight_bits, advance)
+            return paper.train(cap), paper.history
+        selector = Selector(self._solve, self.window, self.weight_bits, PENALTY)
+        sizing = Sizing(Newton(rows, selector, advance), cap, folds if can_validate else None)
+        if self.max_learners is None and can_validate:
+            return sizing.by_validation()
+        return sizing.to_the_cap(num_columns)
+
+    def run(self, X: Any, names: Sequence[str], targets: Targets) -> Trained:
+        with Progress(self.verbose, "QBoost", None, " rounds") as bar:
+            with naming_columns(range(len(names)), names):
+                dictionary = self._dictionary(X, names, targets)
+            rows = Rows.of(dictionary, targets.labels, targets.weights, self.threads)
+            vote, history = self._vote(rows, targets, len(names), bar)
+        if rows.num_outputs > 1:
+            vote = with_softmax_links(rows, vote)
+        # The strongest learners come first.
+        order = np.argsort(-np.abs(vote.weights).sum(axis=0), kind="stable")
+        learners, points = [vote.learners[i] for i in order], vote.points[:, order]
+        scales, intercepts = vote.links.T
+        rules, offsets, importances = dictionary.describe(learners, points, scales, rows.masses[0])
+        scorecard = Scorecard(rules, scales.tolist(), (intercepts + scales * offsets).tolist())
+        ensemble = dictionary.ensemble(learners) if isinstance(dictionary, Estimators) else None
+        importances /= importances.sum() or 1
+        return Trained(scorecard.in_lowest_terms(), importances, history, ensemble)

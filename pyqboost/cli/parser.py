@@ -1,0 +1,70 @@
+"""The command line's arguments."""
+
+from argparse import Action, ArgumentParser, BooleanOptionalAction
+from typing import Any
+
+import pyqboost
+
+
+class _Version(Action):
+    def __call__(self, parser: ArgumentParser, *_: Any, **__: Any) -> None:
+        print(f"pyqboost {pyqboost.__version__} ({pyqboost.isa()} kernels)")
+        parser.exit()
+
+
+def _add_table(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "data", metavar="DATA", help="a CSV or other delimited file, or - for input"
+    )
+    group = parser.add_argument_group("reading the table (found from the file unless given)")
+    group.add_argument(
+        "--header", action=BooleanOptionalAction, help="whether it names its columns"
+    )
+    group.add_argument("--separator", metavar="CHARACTER", help="between cells; 'tab' for a tab")
+    group.add_argument("--decimal", choices=[".", ","], metavar="MARK", help="'.' or ','")
+    group.add_argument("--encoding", default="utf-8-sig", help="default: UTF-8")
+
+
+def _add_jobs(parser: ArgumentParser) -> None:
+    parser.add_argument("-j", "--jobs", type=int, default=-1, help="threads (default: every core)")
+
+
+def _add_fit(parser: ArgumentParser) -> None:
+    _add_table(parser)
+    add = parser.add_argument
+    add("--target", required=True, metavar="COLUMN", help="a name, or a position from 0 (-1: last)")
+    add("-o", "--output", required=True, metavar="MODEL", help="the JSON file to write")
+    add("--drop", action="append", default=[], metavar="COLUMN", help="leave it out; may repeat")
+    add("--max-learners", type=int, metavar="N", help="default: chosen by validation")
+    add("--weight-bits", type=int, metavar="N", help="1 is a plain vote (default: 4; paper: 1)")
+    add("--window", type=int, default=52, metavar="N", help="variables in a QUBO (default: 52)")
+    add("--algorithm", choices=["newton", "paper"], default="newton")
+    add("--weak-learner", choices=["stump", "histogram", "precomputed"], default="stump")
+    add("--solver", default="tabu", help="tabu (default), anneal, quantum, exact or neal")
+    add("--class-weight", choices=["balanced"])
+    add("--seed", type=int, default=0, help="default: 0")
+    _add_jobs(parser)
+
+
+def _add_predict(parser: ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL")
+    _add_table(parser)
+    parser.add_argument("-o", "--output", metavar="CSV", help="default: standard output")
+    _add_jobs(parser)
+
+
+def _add_show(parser: ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL")
+
+
+def build_parser() -> ArgumentParser:
+    parser = ArgumentParser(prog="pyqboost", description=pyqboost.__doc__)
+    parser.add_argument("--version", action=_Version, nargs=0, help="show it, and the vector path")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary, add in (
+        ("fit", "train a classifier on a table, and print its rules and score", _add_fit),
+        ("predict", "write each row's class and probabilities as CSV", _add_predict),
+        ("show", "print a saved model's rules", _add_show),
+    ):
+        add(commands.add_parser(name, help=summary, description=summary))
+    return parser

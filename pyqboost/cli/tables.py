@@ -1,0 +1,184 @@
+"""Finds the table in a delimited text file, as people save them."""
+
+import csv
+import io
+import sys
+import warnings
+from argparse import Namespace
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+from pyqboost.boosting.columns import default_names
+from pyqboost.cli.cells import NOT_A_NUMBER, decimal_mark, is_number, typed
+
+# In order of trust: a comma may be a decimal mark, and a space may be inside a cell.
+_SEPARATORS = "\t;|, "
+_SAMPLED_ROWS, _SAMPLED_CELLS = 200, 20_000
+
+
+class _Record(NamedTuple):
+    start: int  # in the text
+    line: int
+    cells: list[str]
+
+
+def _records(text: str, separator: str) -> Iterator[_Record]:
+    """The rows that are not empty."""
+    stream = io.StringIO(text)
+    lines = iter(stream.readline, "")
+    if separator == " ":
+        lines = (line.strip().replace("\t", " ") for line in lines)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    start = 0
+    for row in reader:
+        if any(cells := [cell.strip() for cell in row]):
+            yield _Record(start, reader.line_num, cells)
+        start = stream.tell()
+
+
+def _usual_width(records: Sequence[_Record]) -> tuple[int, int]:
+    widths = Counter(len(record.cells) for record in records)
+    return max(widths.items(), key=lambda item: item[::-1], default=(1, 0))
+
+
+def _sample(text: str, separator: str) -> list[_Record]:
+    return list(islice(_records(text[: 2**22], separator), _SAMPLED_ROWS))
+
+
+def _find_separator(text: str) -> str:
+    """The first that cuts most rows into equally many cells."""
+    for separator in _SEPARATORS:
+        try:
+            records = _sample(text, separator)
+        except csv.Error:
+            continue
+        width, count = _usual_width(records)
+        needed = len(records) * (0.9 if separator == " " else 0.5)
+        if width > 1 and count >= needed and len(records[-1].cells) > 1:
+            return separator
+    return ","
+
+
+def fold(name: str) -> str:
+    return " ".join(name.casefold().split())
+
+
+def _is_header(first: Sequence[str], below: Sequence[_Record], known: Collection[str]) -> bool:
+    """Whether the first row holds names rather than data."""
+    names = {fold(name) for name in known if not is_number(name)}
+    numbered = [str(k) for k in range(len(first) + 1)]
+    if names.intersection(map(fold, first)) or (len(first) > 3 and first == numbered[:-1]):
+        return True
+    repeats = False
+    for place, cell in enumerate(first):
+        column = {record.cells[place] for record in below if len(record.cells) == len(first)}
+        repeats |= cell in column
+        filled = [other for other in column if other.casefold() not in NOT_A_NUMBER]
+        is_word = cell.casefold() not in NOT_A_NUMBER and not is_number(cell)
+        if is_word and len(filled) > 1 and all(map(is_number, filled)):
+            return True
+    return not repeats and not any(map(is_number, first)) and bool(below)
+
+
+class TextTable:
+    """A file's layout. `known` are column names that a header may hold."""
+
+    def __init__(self, options: Namespace, known: Collection[str]) -> None:
+        self.path = options.data
+        try:
+            raw = sys.stdin.buffer.read() if self.path == "-" else Path(self.path).read_bytes()
+            self._text = io.TextIOWrapper(io.BytesIO(raw), options.encoding).read()
+        except (UnicodeError, LookupError) as error:
+            raise ValueError(
+                f"cannot read {self.path} as text ({error}): give --encoding"
+            ) from None
+        if "\0" in self._text:
+            raise ValueError(f"{self.path} is not text in this encoding: give --encoding")
+        given = {"tab": "\t", "\\t": "\t"}.get(options.separator, options.separator)
+        if given is not None and len(given) != 1:
+            raise ValueError("--separator must be one character, or 'tab'")
+        self._separator = given or _find_separator(self._text)
+        try:
+            self._locate(_sample(self._text, self._separator), options, known)
+        except csv.Error as error:
+            raise ValueError(f"cannot split {self.path} into cells: {error}") from None
+
+    def _locate(self, records: list[_Record], options: Namespace, known: Collection[str]) -> None:
+        width, _ = _usual_width(records)
+        # A title is a narrow line of words above the table, perhaps padded with empty cells.
+        while len(records) > 1 and width > 1:
+            cells = records[0].cells
+            filled = [cell for cell in cells if cell]
+            narrow = len(cells) != width and len(filled) <= max(1, width // 2)
+            padded = filled == cells[:1] and all(records[1].cells[:2])
+            if is_number(filled[0]) or not (narrow or padded):
+                break
+            print(f"pyqboost: skipped line {records.pop(0).line} as a title", file=sys.stderr)
+        if not records:
+            raise ValueError(f"{self.path} is empty")
+        first = records[0].cells
+        self.has_header = options.header
+        if self.has_header is None:
+            self.has_header = _is_header(first, records[1:], known)
+        body = records[self.has_header :]
+        if not body:
+            raise ValueError(f"{self.path} has a header but no rows")
+        self._start, self._width = body[0].start, width
+        # Separators at the ends of lines make columns with neither a name nor a value.
+        size = max(k + 1 for record in records for k, cell in enumerate(record.cells) if cell)
+        self.names = default_names(width)
+        if self.has_header:
+            if len(first) < min(size, width) or any(first[width:]):
+                raise ValueError(f"the header has {len(first)} cells, but most rows have {width}")
+            named = enumerate(first[:width])
+            self.names = [c or self.names[k] for k, c in named if c or k < size]
+            if repeated := [name for name, count in Counter(self.names).items() if count > 1]:
+                raise ValueError(f"the header names two columns {repeated[0]!r}")
+        self.has_index = self.has_header and not first[0]
+        sampled = islice((cell for record in body for cell in record.cells), _SAMPLED_CELLS)
+        self._decimal = options.decimal or decimal_mark(set(sampled), self._separator)
+
+    def _check_widths(self) -> None:
+        for start, line, cells in _records(self._text, self._separator):
+            ragged = len(cells) < len(self.names) or any(cells[self._width :])
+            if start >= self._start and ragged:
+                raise ValueError(
+                    f"line {line} of {self.path} has {len(cells)} cells, not {self._width}"
+                )
+
+    def read(self, numeric: dict[int, bool | None]) -> list[pd.Series]:
+        """The columns at these positions: as numbers, as text, or (None) as their cells suggest."""
+        as_text = {k for k in range(self._width) if numeric.get(k) is False or self._decimal == ","}
+        try:
+            with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
+                frame = pd.read_csv(
+                    io.StringIO(self._text[self._start :]),
+                    sep=r"\s+" if self._separator == " " else self._separator,
+                    names=range(self._width),
+                    index_col=False,
+                    dtype=dict.fromkeys(as_text, object),
+                    keep_default_na=False,
+                    na_values=["", "?"],
+                    skipinitialspace=True,
+                    low_memory=False,
+                )
+        except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
+            self._check_widths()
+            raise ValueError(f"cannot read {self.path}: {error}") from None
+        frame = frame.dropna(how="all")
+        # pandas pads a short row, so a gap in the last column may be a line that was cut off.
+        if frame[len(self.names) - 1].isna().any():
+            self._check_widths()
+        return [typed(frame[k].rename(self.names[k]), self._decimal, numeric[k]) for k in numeric]
+
+    def position(self, name: str) -> int | None:
+        """The column of this name or, failing that, the only one that differs just in case."""
+        if name in self.names:
+            return self.names.index(name)
+        alike = [k for k, own in enumerate(self.names) if fold(own) == fold(name)]
+        return alike[0] if len(alike) == 1 else None
