@@ -67,7 +67,9 @@ def contenders() -> Iterator[tuple[str, Any]]:
     for size in (16, 32):
         for rate in RATES:
             yield f"LightGBM stumps, {size} at rate {rate}", lightgbm_stumps(size, rate)
-    yield "FastRiskScore, 16", FastRiskScoreClassifier(k=16)
+    for cuts in (9, 99):
+        peer = FastRiskScoreClassifier(k=16, n_thresholds=cuts)
+        yield f"FastRiskScore, 16 from {cuts} thresholds", peer
 
 
 def distinct_tests(model: Any) -> float:

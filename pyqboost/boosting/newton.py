@@ -1,7 +1,7 @@
 """The default algorithm: Newton rounds on the logistic loss, under a growing budget of learners."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,10 +18,14 @@ PENALTY = 0.5
 # The ridge is the curvature of this many average rows, so it is strong on noisy labels and fades as
 # they become predictable.
 _PRIOR_ROWS = 130
-# That ridge suits the choice of learners, but makes a clean fit timid. The last link is shrunk as if
-# each weight had used up this many degrees of freedom.
+# That ridge suits the choice of learners, but makes a clean fit timid. The last link is shrunk as
+# if each weight had used up this many degrees of freedom.
 _OPTIMISM = 2.5
 _CALIBRATION_ROUNDS = 3
+
+# Focusing is tried past this many errors a learner. It must save this many, at little cost in loss.
+_ERRORS_TO_FOCUS, _ERRORS_SAVED, _LOSS_ALLOWED = 100, 3, 1.03
+_FOCUS_ROUNDS = 3
 
 _PROPOSALS = 32
 _LAST_ROUNDS = 6
@@ -55,16 +59,16 @@ class Newton:
         ridges = ridge * np.vecdot(candidates, candidates)
         prices = PENALTY * (candidates != 0).sum(axis=2)
         points, links = np.empty_like(candidates[0]), np.empty((self.rows.num_outputs, 2))
-        loss, separates = 0.0, True
+        loss = errors = 0.0
         for output in range(len(points)):
             tallies = self.rows.tally(candidates[:, output], output)
             fitted, losses = _core.fit_links(tallies, self.rows.unit, ridges[:, output])
             k = (losses + prices[:, output]).argmin()
             points[output], links[output] = candidates[k, output] * (fitted[k, 0] > 0), fitted[k]
             loss += losses[k] - ridges[k, output] * fitted[k, 0] ** 2 / 2
-            positive, negative = tallies[k].T > 0
-            separates &= not negative[positive.argmax() :].any()
-        return Vote.of(pool, points, links, loss, separates)
+            positive, negative = tallies[k].cumsum(axis=0).T
+            errors += self.rows.unit * (negative[-1] + min(0, (positive - negative).min()))
+        return Vote.of(pool, points, links, loss, errors)
 
     def relink(self, vote: Vote) -> Vote:
         """The same points, with links fitted to these rows."""
@@ -119,7 +123,22 @@ class Newton:
         """Polish the vote at its last budget."""
         if not len(vote):
             return vote
-        return self.relink(self.settle(vote, len(vote) if vote.separates else budget, _LAST_ROUNDS))
+        vote = self.relink(self.settle(vote, budget if vote.errors else len(vote), _LAST_ROUNDS))
+        if self.rows.num_outputs == 1 and vote.errors > _ERRORS_TO_FOCUS * budget:
+            return self._focused(vote, budget)
+        return vote
+
+    def _focused(self, vote: Vote, budget: int) -> Vote:
+        """A vote far too small for its data errs less if fitted to the rows near its boundary.
+
+        On less data that only adds noise, so the result must clearly remove errors.
+        """
+        trial = vote
+        for _ in range(_FOCUS_ROUNDS):
+            near = replace(self, rows=self.rows.near_boundary(trial))
+            trial = self.relink(near.settle(near.relink(trial), budget, 2))
+        clear = vote.errors - trial.errors > _ERRORS_SAVED * budget
+        return trial if clear and trial.loss < _LOSS_ALLOWED * vote.loss else vote
 
     def calibrated(self, vote: Vote) -> Vote:
         """Refit the links, shrunk only by what the search for each weight overstates."""
@@ -139,9 +158,9 @@ class Newton:
         yield 0, vote
         for budget in budgets(cap):
             before, vote = vote, self.settle(vote, budget, 1)
-            if vote.separates:
+            if not vote.errors:
                 smaller = (self.settle(before, k, 2) for k in range(len(before) + 1, len(vote)))
-                vote = next((other for other in smaller if other.separates), vote)
+                vote = next((other for other in smaller if not other.errors), vote)
             yield budget, vote
-            if vote.separates or len(vote) <= len(before):
+            if not vote.errors or len(vote) <= len(before):
                 return

@@ -57,6 +57,12 @@ class Rows:
         rows.held_out = kept
         return rows
 
+    def near_boundary(self, vote: Vote) -> "Rows":
+        """The same rows, each weighted by 4 p (1 - p) for the vote's probability p."""
+        self.expand_at(vote)
+        masses = np.where(self.masses > 0, 4 * self._pairs[:, :, 1:], 0)
+        return Rows(self.dictionary, masses, self.unit, self.threads)
+
     @property
     def num_outputs(self) -> int:
         return len(self.masses)

@@ -102,6 +102,8 @@ class SavedClassifier(msgspec.Struct, forbid_unknown_fields=True):
             raise ValueError("the feature names and importances differ in number")
         if not width or any(rule.column >= width for rule in self.scorecard.rules):
             raise ValueError("a rule reads a column that the model does not have")
+        if self.layout and not set(self.names) <= set(self.layout.columns) - {self.layout.target}:
+            raise ValueError("the layout does not hold the model's columns")
         if classes < 2 or len(self.scorecard.scales) != (1 if classes == 2 else classes):
             raise ValueError("the classes do not match the scorecard's outputs")
 

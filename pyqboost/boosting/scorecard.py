@@ -36,9 +36,9 @@ class Rule(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
     categories: list[str | None] | None = None
 
     def __post_init__(self) -> None:
-        cases: Sequence[object] = (
-            range(len(self.thresholds) + 1) if self.categories is None else self.categories
-        )
+        cases: Sequence[object] = range(len(self.thresholds) + 1)
+        if self.categories is not None:
+            cases = self.categories
         if not len(self.points) == len(cases) == len(set(cases)):
             raise ValueError("a rule needs one row of points for each of its distinct cases")
         if any(low >= high for low, high in pairwise(self.thresholds)):
@@ -68,8 +68,8 @@ class Scorecard(msgspec.Struct, dict=True, forbid_unknown_fields=True):
 
     def __post_init__(self) -> None:
         outputs = len(self.scales)
-        rows = [self.intercepts, *(row for r in self.rules for row in (r.weights, *r.points))]
-        if not outputs or any(len(row) != outputs for row in rows):
+        widths = {len(row) for rule in self.rules for row in (rule.weights, *rule.points)}
+        if not outputs or widths | {len(self.intercepts)} != {outputs}:
             raise ValueError("scales, intercepts and points must have one entry for each output")
         if sum(abs(p) for rule in self.rules for row in rule.points for p in row) >= 2**30:
             raise ValueError("the points are too large to add up")

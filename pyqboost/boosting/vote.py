@@ -20,7 +20,7 @@ class Vote:
     points: Integers  # outputs x learners
     links: Floats  # outputs x (scale, intercept)
     loss: float  # logistic, summed over the training rows and the outputs
-    separates: bool = False  # whether the totals alone tell every class from the rest
+    errors: float = np.nan  # the weight of the rows that the best cut of the totals gets wrong
 
     @classmethod
     def of(
@@ -29,7 +29,7 @@ class Vote:
         points: Integers,
         links: Floats,
         loss: float,
-        separates: bool = False,
+        errors: float = np.nan,
     ) -> Self:
         """Keep only the learners of the pool that have points."""
         used = np.flatnonzero(points.any(axis=0))
@@ -38,7 +38,7 @@ class Vote:
             points[:, used].astype(np.int32),
             links,
             float(loss),
-            separates,
+            errors,
         )
 
     @property

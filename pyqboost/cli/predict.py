@@ -28,8 +28,10 @@ def _positions(table: TextTable, saved: SavedClassifier) -> list[int]:
         if saved.layout:
             whole = saved.layout.columns
             layouts += [whole, [name for name in whole if name != saved.layout.target]]
-        fitting = [names for names in layouts if len(names) == len(table.names)]
-        if not fitting:
+        # An empty last column may be a feature, or just a separator at the end of each line.
+        widths = len(table.names), table.width
+        fitting = [names for names in layouts if len(names) in widths]
+        if len({tuple(map(names.index, saved.names)) for names in fitting}) != 1:
             raise ValueError(
                 f"{table.path} has {len(table.names)} columns and no header, but the model was "
                 f"trained on {len(saved.names)} features"

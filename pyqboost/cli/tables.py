@@ -28,7 +28,7 @@ class _Record(NamedTuple):
 
 
 def _records(text: str, separator: str) -> Iterator[_Record]:
-    """The rows that are not empty."""
+    """The rows that hold more than dashes."""
     stream = io.StringIO(text)
     lines = iter(stream.readline, "")
     if separator == " ":
@@ -36,7 +36,8 @@ def _records(text: str, separator: str) -> Iterator[_Record]:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     start = 0
     for row in reader:
-        if any(cells := [cell.strip() for cell in row]):
+        cells = [cell.strip() for cell in row]
+        if "".join(cells).strip("-"):
             yield _Record(start, reader.line_num, cells)
         start = stream.tell()
 
@@ -74,14 +75,15 @@ def _is_header(first: Sequence[str], below: Sequence[_Record], known: Collection
     numbered = [str(k) for k in range(len(first) + 1)]
     if names.intersection(map(fold, first)) or (len(first) > 3 and first == numbered[:-1]):
         return True
-    repeats = False
+    repeats, above_numbers = False, []
     for place, cell in enumerate(first):
         column = {record.cells[place] for record in below if len(record.cells) == len(first)}
         repeats |= cell in column
         filled = [other for other in column if other.casefold() not in NOT_A_NUMBER]
-        is_word = cell.casefold() not in NOT_A_NUMBER and not is_number(cell)
-        if is_word and len(filled) > 1 and all(map(is_number, filled)):
-            return True
+        if len(filled) > 1 and all(map(is_number, filled)) and cell.casefold() not in NOT_A_NUMBER:
+            above_numbers.append(is_number(cell))
+    if above_numbers:
+        return 2 * sum(above_numbers) < len(above_numbers)
     return not repeats and not any(map(is_number, first)) and bool(below)
 
 
@@ -128,10 +130,10 @@ class TextTable:
         body = records[self.has_header :]
         if not body:
             raise ValueError(f"{self.path} has a header but no rows")
-        self._start, self._width = body[0].start, width
+        self._start, self.width = body[0].start, width
         # Separators at the ends of lines make columns with neither a name nor a value.
         size = max(k + 1 for record in records for k, cell in enumerate(record.cells) if cell)
-        self.names = default_names(width)
+        self.names = default_names(width - (size < width and len(body) > 1))
         if self.has_header:
             if len(first) < min(size, width) or any(first[width:]):
                 raise ValueError(f"the header has {len(first)} cells, but most rows have {width}")
@@ -145,21 +147,21 @@ class TextTable:
 
     def _check_widths(self) -> None:
         for start, line, cells in _records(self._text, self._separator):
-            ragged = len(cells) < len(self.names) or any(cells[self._width :])
+            ragged = len(cells) < len(self.names) or any(cells[self.width :])
             if start >= self._start and ragged:
                 raise ValueError(
-                    f"line {line} of {self.path} has {len(cells)} cells, not {self._width}"
+                    f"line {line} of {self.path} has {len(cells)} cells, not {self.width}"
                 )
 
     def read(self, numeric: dict[int, bool | None]) -> list[pd.Series]:
         """The columns at these positions: as numbers, as text, or (None) as their cells suggest."""
-        as_text = {k for k in range(self._width) if numeric.get(k) is False or self._decimal == ","}
+        as_text = {k for k in range(self.width) if numeric.get(k) is False or self._decimal == ","}
         try:
             with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
                 frame = pd.read_csv(
                     io.StringIO(self._text[self._start :]),
                     sep=r"\s+" if self._separator == " " else self._separator,
-                    names=range(self._width),
+                    names=range(self.width),
                     index_col=False,
                     dtype=dict.fromkeys(as_text, object),
                     keep_default_na=False,
