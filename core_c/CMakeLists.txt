@@ -20,6 +20,7 @@ else()
 endif()
 qboost_compile(qboost)
 target_include_directories(qboost INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+add_library(qboost::qboost ALIAS qboost)
 target_link_libraries(qboost PRIVATE Threads::Threads m)
 
 # Only the kernels get instruction-set flags, so the library loads on any processor.
@@ -38,3 +39,7 @@ foreach(target IN LISTS targets)
   target_compile_options(kernels_${target} PRIVATE ${${target}_flags})
   target_sources(qboost PRIVATE $<TARGET_OBJECTS:kernels_${target}>)
 endforeach()
+
+if(NOT SKBUILD)
+  include(cmake/install.cmake)
+endif()

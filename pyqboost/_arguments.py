@@ -1,7 +1,7 @@
 """Arguments that mean the same throughout the package."""
 
 import os
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 
@@ -12,6 +12,15 @@ def check_integer(name: str, value: Any, low: int, high: int = 2**31 - 1) -> int
     if not low <= int(value) <= high:
         raise ValueError(f"{name} must be from {low} to {high}, not {value}")
     return int(value)
+
+
+def check_real(name: str, value: Any, low: float = 0.0) -> float:
+    """Return `value` as a float, or raise an error that names the argument."""
+    if not isinstance(value, Real):
+        raise TypeError(f"{name} must be a number, not {value!r}")
+    if not float(value) >= low:
+        raise ValueError(f"{name} must be at least {low:g}, not {value}")
+    return float(value)
 
 
 def thread_count(n_jobs: int | None) -> int:

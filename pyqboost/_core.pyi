@@ -38,6 +38,22 @@ class Problem:
 
 class Method:
     TABU: ClassVar[Method]
+    ANNEAL: ClassVar[Method]
+    PATH_INTEGRAL: ClassVar[Method]
+    TREE_LOWEST: ClassVar[Method]
+    TREE_SAMPLE: ClassVar[Method]
+    BRANCH: ClassVar[Method]
+    EXACT: ClassVar[Method]
+
+class Outcome:
+    timed_out: int
+    proven: int
+    width: int
+    num_slices: int
+    beta_range: list[float]
+    transverse_field: float
+    log_partition: float
+    num_nodes: float
 
 class Options:
     num_reads: int
@@ -49,11 +65,23 @@ class Options:
     num_restarts: int
     patience: int
     read_timeout: float
+    num_steps: int
+    sweeps_per_step: int
+    schedule: Floats | None
+    field_schedule: Floats | None
+    heat_bath: int
+    num_slices: int
+    transverse_field: float
+    beta: float
+    order: Integers | None
+    max_memory: float
+    find_marginals: bool
+    max_nodes: float
     def __init__(self, method: Method, /) -> None: ...
 
 def solve(
     problem: Problem, options: Options, initial: States | None, /
-) -> tuple[States, Floats, bool, bool]: ...
+) -> tuple[States, Floats, Outcome, Floats | None]: ...
 def solve_batch(
     matrices: Floats, linear: Floats | None, options: Options, initial: States | None, /
 ) -> tuple[States, Floats]: ...

@@ -59,7 +59,28 @@ int check_signals(void *) {
     return PyErr_CheckSignals() != 0;
 }
 
+// Holds the arrays that the C options point to.
 struct Options : qb_options {
+    std::optional<In<double>> schedule, field_schedule;
+    std::optional<In<int32_t>> order;
+    bool find_marginals = false;
+
+    void link(Size n) {
+        if (schedule) {
+            expect(*schedule, {ANY}, "the schedule");
+            num_steps = schedule->size();
+            betas = schedule->data();
+        }
+        if (field_schedule) {
+            expect(*field_schedule, {num_steps}, "the schedule of fields");
+            fields = field_schedule->data();
+        }
+        if (order) {
+            expect(*order, {n}, "elimination_order");
+            elimination_order = order->data();
+        }
+    }
+
     explicit Options(qb_method chosen) {
         qb_options_defaults(this, chosen);
         poll = check_signals;
@@ -75,12 +96,19 @@ py::tuple solve(const Problem &problem, Options options, std::optional<In<int8_t
     Size reads = std::max(options.num_reads, 0);
     Out<int8_t> states({reads, problem.n()});
     Out<double> found(reads);
+    options.link(problem.n());
+    std::optional<Out<double>> marginals;
+    if (options.find_marginals)
+        options.marginals =
+            marginals.emplace(problem.n() + qb_problem_num_couplings(problem.handle.get()))
+                .mutable_data();
     qb_outcome outcome;
     call(qb_solve, problem.handle.get(), &options, states.mutable_data(), found.mutable_data(),
          &outcome);
+    if (outcome.num_reads == reads)
+        return py::make_tuple(states, found, outcome, marginals);
     py::slice written(0, outcome.num_reads, 1);
-    return py::make_tuple(states[written], found[written], bool(outcome.timed_out),
-                          bool(outcome.proven));
+    return py::make_tuple(states[written], found[written], outcome, marginals);
 }
 
 py::tuple solve_batch(In<double> matrices, std::optional<In<double>> linear, Options options,
@@ -93,6 +121,7 @@ py::tuple solve_batch(In<double> matrices, std::optional<In<double>> linear, Opt
     Size count = shared ? linear->shape(0) : matrices.shape(0);
     if (initial)
         expect(*initial, {count, n}, "initial_states");
+    options.link(n);
     qb_batch batch = {count,
                       narrow(n),
                       shared,
@@ -123,7 +152,27 @@ void bind_solving(py::module_ &module) {
         .def("terms", terms)
         .def("energies", energies);
 
-    py::enum_<qb_method>(module, "Method").value("TABU", QB_TABU);
+    py::enum_<qb_method>(module, "Method")
+        .value("TABU", QB_TABU)
+        .value("ANNEAL", QB_ANNEAL)
+        .value("PATH_INTEGRAL", QB_PATH_INTEGRAL)
+        .value("TREE_LOWEST", QB_TREE_LOWEST)
+        .value("TREE_SAMPLE", QB_TREE_SAMPLE)
+        .value("BRANCH", QB_BRANCH)
+        .value("EXACT", QB_EXACT);
+
+#define RESULT(name) def_readonly(#name, &qb_outcome::name)
+    py::class_<qb_outcome>(module, "Outcome")
+        .RESULT(timed_out)
+        .RESULT(proven)
+        .RESULT(width)
+        .RESULT(num_slices)
+        .RESULT(transverse_field)
+        .RESULT(log_partition)
+        .RESULT(num_nodes)
+        .def_property_readonly("beta_range", [](const qb_outcome &o) {
+            return std::array{o.beta_range[0], o.beta_range[1]};
+        });
 
 #define FIELD(name) def_readwrite(#name, &Options::name)
     py::class_<Options>(module, "Options")
@@ -136,7 +185,19 @@ void bind_solving(py::module_ &module) {
         .FIELD(tenure)
         .FIELD(num_restarts)
         .FIELD(patience)
-        .FIELD(read_timeout);
+        .FIELD(read_timeout)
+        .FIELD(num_steps)
+        .FIELD(sweeps_per_step)
+        .FIELD(heat_bath)
+        .FIELD(num_slices)
+        .FIELD(transverse_field)
+        .FIELD(beta)
+        .FIELD(max_memory)
+        .FIELD(max_nodes)
+        .FIELD(schedule)
+        .FIELD(field_schedule)
+        .FIELD(order)
+        .FIELD(find_marginals);
 
     module.def("solve", solve);
     module.def("solve_batch", solve_batch);

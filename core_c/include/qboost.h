@@ -83,8 +83,17 @@ qb_status qb_problem_energies(const qb_problem *problem, int64_t num_states, con
 
 /* ---- Solvers --------------------------------------------------------------------------------- */
 
+#define QB_MAX_BRANCH_VARIABLES 64
+#define QB_MAX_SLICES 4096
+
 typedef enum qb_method {
-    QB_TABU = 0 /* multistart tabu search */
+    QB_TABU = 0,          /* multistart tabu search */
+    QB_ANNEAL = 1,        /* simulated annealing */
+    QB_PATH_INTEGRAL = 2, /* quantum annealing, simulated by path-integral Monte Carlo */
+    QB_TREE_LOWEST = 3,   /* the num_reads lowest states, by dynamic programming */
+    QB_TREE_SAMPLE = 4,   /* exact Boltzmann samples, by dynamic programming */
+    QB_BRANCH = 5,        /* one ground state, by branch and bound */
+    QB_EXACT = 6          /* one ground state, by whichever of the exact methods suits */
 } qb_method;
 
 /* Start from qb_options_defaults. A field is ignored by the methods that it does not name. */
@@ -109,6 +118,29 @@ typedef struct qb_options {
     int64_t num_restarts; /* perturbations of the best state in each read */
     int64_t patience;     /* moves without a gain before a restart */
     double read_timeout;  /* seconds for each read; default infinity */
+
+    /* Both annealers. Without `betas`, the schedule is fitted to the problem and ends in a descent.
+     * With them, step k samples exp(-betas[k] H + fields[k] sum_i X_i), and nothing follows. */
+    int64_t num_steps;       /* default 1000 */
+    int64_t sweeps_per_step; /* default 1 */
+    const double *betas;     /* num_steps inverse temperatures, or NULL */
+    const double *fields;    /* path integral: num_steps of beta times the transverse field */
+    int32_t heat_bath;       /* simulated annealing: Gibbs updates rather than Metropolis */
+    int32_t num_slices;      /* path integral: Trotter slices; 0, the default, chooses */
+    double transverse_field; /* path integral without `fields`: where it starts; negative chooses */
+
+    /* Path integral without `betas`, and QB_TREE_SAMPLE. Negative, the default, is chosen from the
+     * problem by the first and is 1 for the second. */
+    double beta;
+
+    /* Dynamic programming. */
+    const int32_t *elimination_order; /* n variables, or NULL to search for an order */
+    double max_memory;                /* bytes; default 4 GiB */
+    double *marginals;                /* QB_TREE_SAMPLE, if not NULL: gets P(v_i = 1), and then
+                                         P(v_i = 1 and v_j = 1) in the order of qb_problem_terms */
+
+    /* Branch and bound: gives up, unproven, after about this many nodes; default infinity. */
+    double max_nodes;
 } qb_options;
 
 void qb_options_defaults(qb_options *options, qb_method method);
@@ -117,6 +149,12 @@ typedef struct qb_outcome {
     int32_t num_reads; /* rows written: fewer than asked for if the search ended early */
     int32_t timed_out; /* the time limit ended the search */
     int32_t proven;    /* the first row is proven to be a ground state */
+    int32_t width;     /* dynamic programming: of the elimination order */
+    int32_t num_slices;
+    double beta_range[2];    /* annealers: the first and last of the schedule */
+    double transverse_field; /* path integral: the first of a fitted schedule */
+    double log_partition;    /* QB_TREE_SAMPLE: log Z, offset included */
+    double num_nodes;        /* branch and bound */
 } qb_outcome;
 
 /* Writes up to num_reads states (n values each) and their double-precision energies. */

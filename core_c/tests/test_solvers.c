@@ -4,7 +4,8 @@ enum {
     READS = 21
 };
 
-static const qb_method heuristics[] = {QB_TABU};
+static const qb_method heuristics[] = {QB_TABU, QB_ANNEAL, QB_PATH_INTEGRAL};
+static const qb_method exact[] = {QB_TREE_LOWEST, QB_BRANCH, QB_EXACT};
 static model m;
 static int8_t states[READS * MOST], again[READS * MOST];
 static double energies[READS];
@@ -34,6 +35,7 @@ static void threads_change_nothing(qb_method method, int rarity) {
     qb_problem *problem = random_model(&m, QB_SPIN, 90, rarity);
     qb_options options = options_for(method);
     options.num_restarts = 2;
+    options.num_steps = 50;
     OK(qb_solve, problem, &options, states, energies, &outcome);
     options.num_threads = 3;
     OK(qb_solve, problem, &options, again, energies, &outcome);
@@ -48,7 +50,7 @@ static int always(void *calls) {
 static void stops_when_told(qb_method method) {
     qb_problem *problem = random_model(&m, QB_BINARY, 30, 1);
     qb_options options = options_for(method);
-    options.num_restarts = INT64_MAX;
+    options.num_restarts = options.num_steps = INT64_MAX;
     options.num_threads = 2;
     options.time_limit = 0.01;
     OK(qb_solve, problem, &options, states, energies, &outcome);
@@ -95,6 +97,52 @@ static void solves_a_batch(qb_method method) {
             energies);
 }
 
+static void sums_over_all_states(int n, int rarity) {
+    qb_problem *problem = random_model(&m, QB_SPIN, n, rarity);
+    double marginals[MOST], partition = 0, first_up = 0;
+    qb_options options = options_for(QB_TREE_SAMPLE);
+    options.marginals = marginals;
+    OK(qb_solve, problem, &options, states, energies, &outcome);
+    for (int number = 0; number < 1 << n; number++) {
+        nth_state(&m, number, states);
+        partition += exp(-energy_of(&m, states));
+        first_up += (number & 1) * exp(-energy_of(&m, states));
+    }
+    CLOSE(outcome.log_partition, log(partition));
+    CLOSE(n ? marginals[0] : 0, first_up / partition);
+    qb_problem_free(problem);
+}
+
+static void exact_methods_agree(void) {
+    qb_problem *problem = random_model(&m, QB_SPIN, 64, 30);
+    qb_options options = options_for(QB_BRANCH);
+    options.num_threads = 2;
+    double lowest;
+    OK(qb_solve, problem, &options, states, energies, &outcome);
+    CHECK(outcome.proven && outcome.num_reads == 1);
+    lowest = energies[0];
+    options.method = QB_TREE_LOWEST;
+    OK(qb_solve, problem, &options, states, energies, &outcome);
+    CLOSE(energies[0], lowest);
+    options.max_memory = 100;
+    REFUSED("width", qb_solve, problem, &options, states, energies, &outcome);
+    qb_problem_free(problem);
+}
+
+static void long_rings_of_slices(void) {
+    qb_problem *problem = random_model(&m, QB_SPIN, 6, 1);
+    qb_options options = options_for(QB_PATH_INTEGRAL);
+    options.num_steps = 50;
+    for (options.num_slices = 2; options.num_slices < 100; options.num_slices += 31) {
+        OK(qb_solve, problem, &options, states, energies, &outcome);
+        double lowest = INFINITY;
+        for (int read = 0; read < READS; read++)
+            lowest = fmin(lowest, energies[read]);
+        CLOSE(lowest, ground_energy(&m));
+    }
+    qb_problem_free(problem);
+}
+
 static void bad_options_are_refused(void) {
     qb_problem *problem = random_model(&m, QB_SPIN, 2, 1);
     qb_options options = options_for(QB_TABU);
@@ -115,5 +163,14 @@ static void run_tests(void) {
         stops_when_told(heuristics[k]);
         solves_a_batch(heuristics[k]);
     }
+    for (size_t k = 0; k < sizeof exact / sizeof *exact; k++) {
+        for (int trial = 0; trial < 26; trial++)
+            finds_the_ground_state(exact[k], (qb_vartype)below(2), trial / 2, 1 + trial % 2 * 7);
+        solves_a_batch(exact[k]);
+    }
+    for (int trial = 0; trial < 26; trial++)
+        sums_over_all_states(trial / 2, 1 + trial % 2 * 7);
+    exact_methods_agree();
+    long_rings_of_slices();
     bad_options_are_refused();
 }

@@ -5,6 +5,8 @@ from typing import Any
 
 import pyqboost
 
+_FORMATS = ["qbsolv", "gset", "orlib", "biqmac", "ising", "qubo", "dimod"]
+
 
 class _Version(Action):
     def __call__(self, parser: ArgumentParser, *_: Any, **__: Any) -> None:
@@ -57,6 +59,27 @@ def _add_show(parser: ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL")
 
 
+def _add_solve(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", metavar="FILE")
+    add("--format", choices=_FORMATS, help="needed where the file cannot tell")
+    add("--solver", choices=["anneal", "tabu", "quantum", "exact"], default="anneal")
+    add("--maximize", action="store_true", help="even if the format asks for a minimum")
+    add("--problem", type=int, metavar="K", help="of a file with several, from 1 (default: all)")
+    add("--reads", type=int, metavar="N", help="independent runs")
+    add("--sweeps", type=int, metavar="N", help="the length of an anneal")
+    add(
+        "--time-limit",
+        type=float,
+        metavar="SECONDS",
+        help="for each problem; alone, it is all used",
+    )
+    add("--target", type=float, metavar="VALUE", help="stop at this value of the file's objective")
+    add("--seed", type=int, default=0, help="default: 0")
+    add("--json", action="store_true", help="print a JSON object for each problem")
+    _add_jobs(parser)
+
+
 def build_parser() -> ArgumentParser:
     parser = ArgumentParser(prog="pyqboost", description=pyqboost.__doc__)
     parser.add_argument("--version", action=_Version, nargs=0, help="show it, and the vector path")
@@ -65,6 +88,7 @@ def build_parser() -> ArgumentParser:
         ("fit", "train a classifier on a table, and print its rules and score", _add_fit),
         ("predict", "write each row's class and probabilities as CSV", _add_predict),
         ("show", "print a saved model's rules", _add_show),
+        ("solve", "solve a QUBO, Ising or max-cut problem from a file", _add_solve),
     ):
         add(commands.add_parser(name, help=summary, description=summary))
     return parser

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_breast_cancer, load_digits, make_classification
 from sklearn.ensemble import AdaBoostClassifier
-from sklearn.metrics import log_loss
+from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import pyqboost
@@ -102,7 +102,9 @@ def test_sixteen_learners_beat_as_many_rounds_of_adaboost():
     data, digits = load_digits(return_X_y=True)
     train, test = (data[::2], digits[::2] % 2), (data[1::2], digits[1::2] % 2)
     peer = AdaBoostClassifier(n_estimators=16, random_state=0).fit(*train)
-    assert QBoostClassifier(16, random_state=0).fit(*train).score(*test) > peer.score(*test)
+    ours = QBoostClassifier(16, random_state=0).fit(*train)
+    areas = [roc_auc_score(test[1], model.decision_function(test[0])) for model in (ours, peer)]
+    assert areas[0] > areas[1] > 0.9
 
 
 @pytest.mark.parametrize(("algorithm", "cap", "floor"), [("newton", 24, 0.84), ("paper", 100, 0.6)])
@@ -139,7 +141,7 @@ def test_one_seed_gives_one_model_on_any_threads_and_path(algorithm, monkeypatch
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
-@pytest.mark.parametrize("solver", ["neal", dimod.ExactSolver()], ids=["neal", "exact"])
+@pytest.mark.parametrize("solver", ["anneal", "quantum", "exact", "neal", dimod.ExactSolver()])
 def test_other_solvers_train_repeatably(solver, algorithm):
     model = QBoostClassifier(4, window=10, solver=solver, algorithm=algorithm, random_state=0)
     first = model.fit(X, y).scorecard_

@@ -5,9 +5,9 @@ from hypothesis import given
 from oracles import all_states, energies_of, matrices, tolerance
 
 from pyqboost.problems import QuboBatch
-from pyqboost.samplers import SolverError, solve_batch
+from pyqboost.samplers import SolverError, TabuSampler, TreeDecompositionSolver, solve_batch
 
-NATIVE = ["tabu"]
+NATIVE = ["tabu", "anneal", "quantum", "exact"]
 
 
 @pytest.mark.parametrize("solver", NATIVE)
@@ -20,7 +20,10 @@ def test_batches_reach_brute_force(isa, solver, matrix):
         assert solve_batch(batch, solver, seed=1)[1] == pytest.approx(lowest, abs=tolerance(own))
 
 
-@pytest.mark.parametrize("solver", [*NATIVE, "neal", dimod.ExactSolver()])
+@pytest.mark.parametrize(
+    "solver",
+    [*NATIVE, "neal", dimod.ExactSolver(), TreeDecompositionSolver(), TabuSampler(num_reads=3)],
+)
 def test_every_kind_of_solver_answers_in_order(solver):
     linear = np.random.default_rng(0).normal(size=(7, 5))
     states, _ = solve_batch(QuboBatch(np.zeros((5, 5)), linear), solver, seed=0, n_jobs=2)

@@ -28,6 +28,8 @@
 #endif
 
 #define LANES (VECTOR_BYTES / 4)
+/* A word is 64 bytes on every path, so that every path draws the same random numbers. */
+#define PARTS (QB_ALIGN / VECTOR_BYTES)
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 16")
 
@@ -39,6 +41,7 @@ typedef VECTOR(int64_t, VECTOR_BYTES) vi64;
 typedef VECTOR(int32_t, VECTOR_BYTES) vi32;
 typedef VECTOR(uint32_t, VECTOR_BYTES) vu32;
 typedef VECTOR(int16_t, VECTOR_BYTES) vi16;
+typedef VECTOR(uint16_t, VECTOR_BYTES) vu16;
 typedef VECTOR(int8_t, VECTOR_BYTES) vi8;
 typedef VECTOR(uint8_t, VECTOR_BYTES) vu8;
 
@@ -132,6 +135,56 @@ INLINE vi32 multiply_pairs(vi16 a, vi16 b) {
         sums[lane] = a[2 * lane] * b[2 * lane] + a[2 * lane + 1] * b[2 * lane + 1];
     return sums;
 #endif
+}
+
+/* The high halves of unsigned 16-bit products. */
+INLINE vu16 multiply_high(vu16 a, vu16 b) {
+#ifdef X86
+    return (vu16)X86(mulhi_epu16)((NATIVE)a, (NATIVE)b);
+#else
+    vu32 x = (vu32)a, y = (vu32)b;
+    return (vu16)(((x & 0xffff) * (y & 0xffff)) >> 16 | ((x >> 16) * (y >> 16) & 0xffff0000));
+#endif
+}
+
+/* -1 in the lanes whose bit is set. */
+INLINE vi32 lanes_of(uint32_t bits) {
+#if VECTOR_BYTES == 64
+    return (vi32)_mm512_movm_epi32((__mmask16)bits);
+#else
+    return (splat((int32_t)bits) & (splat(1) << lane_numbers())) != 0;
+#endif
+}
+
+/* One bit for each lane where a is greater than b. */
+INLINE uint32_t greater_bits(vi32 a, vi32 b) {
+#if VECTOR_BYTES == 64
+    return _mm512_cmpgt_epi32_mask((NATIVE)a, (NATIVE)b);
+#else
+    return sign_bits(a > b);
+#endif
+}
+
+INLINE uint32_t less_bits(vf64 a, vf64 b) {
+#if VECTOR_BYTES == 64
+    return _mm512_cmp_pd_mask(a, b, _CMP_LT_OQ);
+#elif defined(X86)
+    return (uint32_t)X86(movemask_pd)((vf64)(a < b));
+#else
+    return (uint32_t)(a[0] < b[0]) | (uint32_t)(a[1] < b[1]) << 1;
+#endif
+}
+
+INLINE vf64 lower(vf64 a, vf64 b) {
+#ifdef X86
+    return X86(min_pd)(a, b);
+#else
+    return (vf64)blend((vi32)(a < b), (vi32)a, (vi32)b);
+#endif
+}
+
+INLINE vf64 magnitude(vf64 a) {
+    return (vf64)((vi64)a & INT64_MAX);
 }
 
 /* table[index], for a table of `size` values that is padded to whole vectors. Permutes beat the

@@ -5,24 +5,27 @@
 enum {
     TENURE_SPREAD = 8,
     PERTURBATION_CHOICES = 5,
+    DEFAULT_MOVES = 2000000,
     CLOCK_WORK = 1 << 15 /* vector operations between looks at the clock */
 };
 
 typedef struct plan {
     qb_search *search;
     landscape land;
-    int32_t tenure, spread, ring;
+    int32_t shortest, longest; /* each restart draws its tenure from this range */
+    int32_t spread, ring;
     int64_t patience, num_restarts, clock_moves;
-    double target; /* in the walk's units */
+    double target; /* in the walk's units, with room for their rounding */
 } plan;
 
 typedef struct run {
     const plan *plan;
     walk walk;
     int32_t *best; /* signs of the best state */
-    int64_t best_energy;
+    int64_t best_energy, checked_energy, read;
     int32_t *releases; /* a ring of variables, by the move that frees them; -1 is empty */
     int32_t *slots;    /* each barred variable's place in that ring */
+    int32_t tenure;
     int64_t until_clock;
     double deadline;
     bool done;
@@ -30,6 +33,12 @@ typedef struct run {
 
 INLINE void keep_best(run *r) {
     memcpy(r->best, r->walk.signs, r->plan->land.padded * sizeof *r->best);
+}
+
+static void write_best(const run *r) {
+    int8_t *bits = qb_state_of(r->plan->search, r->read);
+    for (int32_t i = 0; i < r->plan->land.n; i++)
+        bits[i] = r->best[i] & 1;
 }
 
 INLINE void watch_clock(run *r) {
@@ -45,16 +54,16 @@ INLINE void release(run *r, bool dense, int32_t slot) {
     r->releases[slot] = -1;
 }
 
-/* Bars a variable for the tenure and a few moves more, chosen at random to break cycles. */
+/* Bars a variable for the tenure and a few moves more. Trading places with a recent one makes those
+ * a matter of chance, which breaks cycles. */
 INLINE void bar(run *r, int32_t i, int64_t move) {
-    const plan *plan = r->plan;
     if (r->walk.barred[i])
         r->releases[r->slots[i]] = -1;
-    int32_t mask = plan->ring - 1;
-    int32_t slot =
-        (move + 1 + plan->tenure + qb_random_below(&r->walk.random, plan->spread)) & mask;
-    while (r->releases[slot] >= 0)
-        slot = (slot + 1) & mask;
+    int32_t mask = r->plan->ring - 1, spread = r->plan->spread;
+    int32_t last = (move + r->tenure + spread) & mask;
+    int32_t slot = (last - qb_random_below(&r->walk.random, spread)) & mask;
+    int32_t other = r->releases[last] = r->releases[slot];
+    r->slots[other] = last;
     r->releases[slot] = i;
     r->slots[i] = slot;
     r->walk.barred[i] = BARRED;
@@ -67,10 +76,15 @@ INLINE void tabu_search(run *r, bool dense) {
     bool unsaved = w->energy < r->best_energy;
     r->best_energy = QB_MIN(r->best_energy, w->energy);
     int64_t lowest = w->energy;
+    r->tenure = plan->shortest + qb_random_below(&w->random, plan->longest - plan->shortest + 1);
     for (int64_t move = 0, idle = 0; idle <= plan->patience && !r->done; move++, idle++) {
-        if ((double)r->best_energy <= plan->target) {
-            r->done = true;
-            break;
+        if ((double)r->best_energy <= plan->target && r->best_energy < r->checked_energy) {
+            if (unsaved)
+                keep_best(r);
+            r->checked_energy = r->best_energy;
+            write_best(r);
+            if ((r->done = qb_at_target(plan->search, r->read, 1)))
+                break;
         }
         release(r, dense, move & (plan->ring - 1));
         int32_t i = best_move(w, dense, (int32_t)QB_MAX(r->best_energy - w->energy, -BARRED));
@@ -115,7 +129,7 @@ INLINE void perturb(run *r, bool dense) {
             set_barred(w, dense, i, false);
 }
 
-INLINE void multistart(run *r, bool dense, int8_t *bits) {
+INLINE void multistart(run *r, bool dense, const int8_t *bits) {
     begin_walk(&r->walk, dense, bits);
     tabu_search(r, dense);
     for (int64_t restart = 0; restart < r->plan->num_restarts && !r->done; restart++) {
@@ -123,8 +137,7 @@ INLINE void multistart(run *r, bool dense, int8_t *bits) {
         perturb(r, dense);
         tabu_search(r, dense);
     }
-    for (int32_t i = 0; i < r->plan->land.n; i++)
-        bits[i] = r->best[i] & 1;
+    write_best(r);
 }
 
 static qb_status read_task(void *context, int64_t read, int worker, qb_error *error) {
@@ -137,12 +150,15 @@ static qb_status read_task(void *context, int64_t read, int worker, qb_error *er
     run r = {.plan = plan,
              .best = QB_NEW(&scratch, int32_t, plan->land.padded),
              .best_energy = INT64_MAX,
+             .checked_energy = INT64_MAX,
+             .read = read,
              .releases = QB_NEW(&scratch, int32_t, plan->ring),
-             .slots = QB_NEW(&scratch, int32_t, plan->land.n),
+             .slots = QB_NEW(&scratch, int32_t, plan->land.n + 1),
              .until_clock = plan->clock_moves,
              .deadline = qb_now() + search->options->read_timeout};
     if (!allocate_walk(&scratch, &plan->land, &r.walk))
         return QB_OUT_OF_MEMORY(error);
+    r.slots++; /* leaves a place for -1, the empty slot */
     memset(r.releases, -1, plan->ring * sizeof *r.releases);
     int8_t *bits = qb_state_of(search, read);
     r.walk.random = qb_begin_read(search, read, bits);
@@ -160,17 +176,24 @@ qb_status KERNEL(tabu)(qb_search *search, qb_error *error) {
     QB_REQUIRE(options->tenure < n, "tenure must be below the number of variables, %d", n);
     QB_SCRATCH(scratch);
     plan plan = {.search = search};
-    if (!build_landscape(&scratch, problem, &plan.land))
+    if (!KERNEL(landscape)(&scratch, problem, FINE_BITS, &plan.land))
         return QB_OUT_OF_MEMORY(error);
 
-    plan.tenure = options->tenure >= 0 ? options->tenure : QB_MIN(n / 8, 5 + n / 100);
+    /* The fewer neighbours a variable has, the longer a walk takes to leave a valley. */
+    double degree = 2.0 * (double)problem->num_couplings / n;
+    double usual = fmax(0.45 * n * pow(fmax(degree, 4), -0.6), fmin(n / 8, 5));
+    plan.shortest = options->tenure >= 0 ? options->tenure : (int32_t)(0.5 * usual);
+    plan.longest = options->tenure >= 0 ? options->tenure : (int32_t)(1.5 * usual);
     /* At most tenure + spread - 1 variables are barred, so a move is always left. */
-    plan.spread = QB_MAX(1, QB_MIN(TENURE_SPREAD, (n - plan.tenure + 1) / 2));
-    for (plan.ring = 16; plan.ring <= plan.tenure + 2 * plan.spread;)
+    plan.spread = QB_MAX(1, QB_MIN(TENURE_SPREAD, (n - plan.longest + 1) / 2));
+    for (plan.ring = 16; plan.ring <= plan.longest + plan.spread;)
         plan.ring *= 2;
-    plan.patience = options->patience >= 0 ? options->patience : 4 * (int64_t)n;
-    plan.num_restarts = options->num_restarts >= 0 ? options->num_restarts : 20;
-    plan.target = (options->target_energy - plan.land.base) * plan.land.scale;
+    int64_t patience = (degree < 32 && n > 64 ? 20 : 4) * (int64_t)n;
+    plan.patience = options->patience >= 0 ? options->patience : patience;
+    plan.num_restarts =
+        options->num_restarts >= 0 ? options->num_restarts : QB_MIN(20, DEFAULT_MOVES / patience);
+    plan.target = (options->target_energy - plan.land.base) * plan.land.scale +
+                  2.0 * (n + problem->num_couplings);
     int64_t move_work =
         16 + (qb_is_dense(problem) ? n / 4 : 8 * problem->num_couplings / n + n / 256);
     plan.clock_moves = 1 + CLOCK_WORK / move_work;

@@ -1,25 +1,14 @@
-/* A walk by single flips that always knows its best allowed move.
- *
- * It works on the binary form in fixed point, so fields never drift and ties are real ties. */
+/* A walk by single flips that always knows its best allowed move. */
 #ifndef QB_WALK_H
 #define QB_WALK_H
 
-#include "kernels/simd.h"
+#include "kernels/landscape.h"
 
 enum {
     BARRED = INT32_MAX,
-    TIE_MASK = 63, /* the low bits of a sparse key, which break ties at random */
-    GROUP = 64     /* sparse keys under one lower bound */
+    TIE_MASK = 63,     /* the low bits of a sparse key, which break ties at random */
+    GROUP = SPARSE_PAD /* sparse keys under one lower bound */
 };
-
-typedef struct landscape {
-    const qb_problem *problem;
-    int32_t n, padded;
-    int32_t *linear;
-    int32_t *values; /* dense: n x padded; sparse: parallel to the problem's */
-    double scale;    /* fixed-point units to one unit of energy */
-    double base;     /* the energy of the state with no bit set */
-} landscape;
 
 typedef struct walk {
     const landscape *land;
@@ -32,62 +21,6 @@ typedef struct walk {
     int32_t *bounds; /* sparse only: at most the least key of each group */
     uint32_t ticket; /* sparse only: the source of tie-breaks */
 } walk;
-
-INLINE int32_t to_fixed(double value) {
-    return (int32_t)(value + copysign(0.5, value));
-}
-
-/* Sums in a fixed number of lanes, so that every path rounds alike. */
-static double reach_of(qb_row row) {
-    double sums[8] = {0}, total = 0;
-    int32_t k = 0;
-    for (; k + 8 <= row.count; k += 8)
-        for (int lane = 0; lane < 8; lane++)
-            sums[lane] += fabs(row.values[k + lane]);
-    for (; k < row.count; k++)
-        total += fabs(row.values[k]);
-    for (int lane = 0; lane < 8; lane++)
-        total += sums[lane];
-    return total;
-}
-
-static bool build_landscape(qb_arena *arena, const qb_problem *p, landscape *land) {
-    bool dense = qb_is_dense(p), spin = p->vartype == QB_SPIN;
-    *land = (landscape){.problem = p, .n = p->n, .base = p->offset};
-    land->padded = (int32_t)qb_round_up(p->n, dense ? QB_PAD : GROUP);
-    land->linear = QB_ZEROS(arena, int32_t, land->padded);
-    land->values =
-        QB_ZEROS(arena, int32_t, dense ? (int64_t)p->n * land->padded : 2 * p->num_couplings);
-    if (arena->failed)
-        return false;
-
-    double reach = 0;
-    for (int32_t i = 0; i < p->n; i++)
-        reach = fmax(reach, fabs(p->linear[i]) + reach_of(qb_row_of(p, i)));
-    int exponent;
-    frexp(reach, &exponent);
-    /* No flip costs 2^30 or more. A power of two keeps integer problems exact. */
-    land->scale = ldexp(1, QB_MIN((spin ? 28 : 29) - exponent, 1000));
-
-    /* With s = 2x - 1, couplings are 4 J and biases 2 h - 2 sum(J). */
-    double factor = spin ? 2 * land->scale : land->scale;
-    for (int32_t i = 0; i < p->n; i++) {
-        qb_row row = qb_row_of(p, i);
-        int32_t *out = land->values + (dense ? (int64_t)i * land->padded : p->starts[i]);
-        for (int32_t k = 0; k < row.count; k++)
-            out[k] = to_fixed(factor * row.values[k]);
-        land->linear[i] = to_fixed(factor * p->linear[i]);
-        if (!spin)
-            continue;
-        land->base -= p->linear[i];
-        for (int32_t k = 0; k < row.count; k++) {
-            land->base += row.values[k] / 2;
-            land->linear[i] -= out[k];
-            out[k] *= 2;
-        }
-    }
-    return true;
-}
 
 static bool allocate_walk(qb_arena *arena, const landscape *land, walk *w) {
     int64_t size = land->padded, groups = qb_round_up(qb_ceil_div(size, GROUP), QB_PAD);
@@ -129,10 +62,7 @@ INLINE void flip(walk *w, bool dense, int32_t i) {
     w->energy += cost_of(w, i);
     w->signs[i] = ~sign;
     if (dense) {
-        const vi32 *row = (const vi32 *)(land->values + (int64_t)i * land->padded);
-        vi32 *fields = (vi32 *)w->fields;
-        for (int32_t v = 0, end = land->padded / LANES; v < end; v++)
-            fields[v] += (row[v] ^ sign) - sign;
+        move_fields(land, true, w->fields, i, sign);
         return;
     }
     const qb_problem *p = land->problem;

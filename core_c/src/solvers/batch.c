@@ -17,6 +17,7 @@ static qb_status solve_one(job *job, int64_t index, const qb_problem *base, qb_e
     qb_random random = qb_stream(options.seed, (uint64_t)index);
     options.seed = qb_random_bits(&random);
     options.num_threads = (int32_t)QB_MAX(1, options.num_threads / batch->count);
+    options.marginals = NULL;
     options.num_initial_states = batch->initial_states != NULL;
     options.initial_states = batch->initial_states ? batch->initial_states + index * n : NULL;
 

@@ -26,19 +26,51 @@ qb_random qb_begin_read(const qb_search *search, int64_t read, int8_t *bits) {
     return random;
 }
 
-qb_status qb_finish_reads(qb_search *search, int64_t first, int64_t count, qb_error *error) {
+static bool score_reads(qb_search *search, int64_t first, int64_t count, double *energies) {
     const qb_problem *problem = search->problem;
     int8_t *states = qb_state_of(search, first);
     int64_t size = count * problem->n;
     if (problem->vartype == QB_SPIN)
         for (int64_t k = 0; k < size; k++)
             states[k] = (int8_t)(2 * states[k] - 1);
-    if (!search->kernels->energies(problem, count, states, search->energies + first))
+    return search->kernels->energies(problem, count, states, energies);
+}
+
+static bool any_at_target(const qb_search *search, int64_t count, const double *energies) {
+    /* A target that was worked out in another order may differ in its last bits. */
+    double target = search->options->target_energy;
+    for (int64_t k = 0; k < count; k++)
+        if (energies[k] <= target + 1e-14 * fabs(energies[k]))
+            return true;
+    return false;
+}
+
+bool qb_at_target(qb_search *search, int64_t first, int64_t count) {
+    double energies[QB_WORD];
+    return score_reads(search, first, count, energies) && any_at_target(search, count, energies);
+}
+
+qb_status qb_finish_reads(qb_search *search, int64_t first, int64_t count, qb_error *error) {
+    if (!score_reads(search, first, count, search->energies + first))
         return QB_OUT_OF_MEMORY(error);
-    for (int64_t read = first; read < first + count; read++)
-        if (search->energies[read] <= search->options->target_energy)
-            atomic_store(&search->on_target, true);
+    if (any_at_target(search, count, search->energies + first))
+        atomic_store(&search->on_target, true);
     return QB_OK;
+}
+
+static qb_status run_method(qb_search *search, qb_error *error) {
+    switch (search->options->method) {
+    case QB_TABU:
+        return search->kernels->tabu(search, error);
+    case QB_ANNEAL:
+        return search->kernels->anneal(search, error);
+    case QB_PATH_INTEGRAL:
+        return search->kernels->path_integral(search, error);
+    case QB_BRANCH:
+        return qb_solve_by_branching(search, error);
+    default:
+        return qb_solve_by_tree(search, error);
+    }
 }
 
 /* Closes the gaps left by reads that never started. */
@@ -60,18 +92,28 @@ qb_status qb_run_search(const qb_problem *problem, const qb_options *options, qb
                         .options = options,
                         .watch = watch,
                         .deadline = qb_now() + options->time_limit,
+                        .outcome = outcome,
                         .states = states,
                         .energies = energies};
     QB_TRY(qb_dispatch(&search.kernels, error));
+    *outcome = (qb_outcome){.proven = !problem->n};
+    if (options->betas && options->num_steps) {
+        outcome->beta_range[0] = options->betas[0];
+        outcome->beta_range[1] = options->betas[options->num_steps - 1];
+    }
+    bool one_state = options->method == QB_TREE_LOWEST || options->method >= QB_BRANCH;
     for (int32_t read = 0; read < options->num_reads; read++)
-        energies[read] = problem->n ? NAN : problem->offset;
+        energies[read] = problem->n || (read && one_state) ? NAN : problem->offset;
+    qb_status status = QB_OK;
     if (problem->n)
-        QB_TRY(search.kernels->tabu(&search, error));
+        status = run_method(&search, error);
+    else
+        outcome->log_partition = -(options->beta < 0 ? 1 : options->beta) * problem->offset;
     if (qb_interrupted(watch, qb_now()))
         return QB_FAIL(error, QB_INTERRUPTED, "interrupted");
-    *outcome = (qb_outcome){gather_reads(&search), atomic_load(&search.timed_out),
-                            search.proven || !problem->n};
-    return QB_OK;
+    outcome->num_reads = gather_reads(&search);
+    outcome->timed_out = atomic_load(&search.timed_out) && !outcome->proven;
+    return status;
 }
 
 qb_status qb_solve(const qb_problem *problem, const qb_options *options, int8_t *states,

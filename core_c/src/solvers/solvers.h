@@ -6,6 +6,9 @@
 #include "runtime/parallel.h"
 #include "runtime/random.h"
 
+/* The annealers update this many reads, or slices, at once. */
+#define QB_WORD 32
+
 /* One call to a solver. It fills rows of `states` and `energies`, which start as NaN. */
 typedef struct qb_search {
     const qb_problem *problem;
@@ -15,7 +18,7 @@ typedef struct qb_search {
     double deadline;
     atomic_bool timed_out;
     atomic_bool on_target;
-    bool proven;
+    qb_outcome *outcome;
     int8_t *states;
     double *energies;
 } qb_search;
@@ -36,7 +39,13 @@ static inline int8_t *qb_state_of(const qb_search *search, int64_t read) {
     return search->states + read * search->problem->n;
 }
 
+/* Whether any of these reads, whose rows hold bits, is at the target. The rows are spoilt. */
+bool qb_at_target(qb_search *search, int64_t first, int64_t count);
+
 /* Turns the bits in these reads' rows into values, scores them, and checks the target. */
 qb_status qb_finish_reads(qb_search *search, int64_t first, int64_t count, qb_error *error);
+
+qb_status qb_solve_by_tree(qb_search *search, qb_error *error);
+qb_status qb_solve_by_branching(qb_search *search, qb_error *error);
 
 #endif

@@ -1,0 +1,19 @@
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+
+# Before 1.0, a minor release may change the interface.
+set_target_properties(qboost PROPERTIES
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+install(TARGETS qboost EXPORT qboost INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(FILES include/qboost.h TYPE INCLUDE)
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/qboost)
+install(EXPORT qboost NAMESPACE qboost:: FILE qboostConfig.cmake DESTINATION ${package_folder})
+write_basic_package_version_file(qboostConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/qboostConfigVersion.cmake DESTINATION ${package_folder})
+
+# Relative paths keep the file right under `cmake --install --prefix`.
+file(RELATIVE_PATH headers_from_here
+  ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(cmake/qboost.pc.in qboost.pc @ONLY)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/qboost.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
