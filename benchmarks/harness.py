@@ -8,7 +8,7 @@ from typing import Any
 def fastest(work: Callable[[], Any], seconds: float = 1.5) -> tuple[float, Any]:
     """The shortest of the runs that fit in about `seconds` (at least one), and a run's result."""
     times: list[float] = []
-    while sum(times) < seconds and len(times) < 2000:
+    while not times or (sum(times) < seconds and len(times) < 2000):
         start = time.perf_counter()
         result = work()
         times.append(time.perf_counter() - start)

@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 import pyqboost
 
-SUITES = ["classifier_size", "classifier_speed", "sampler_speed", "time_to_target"]
+SUITES = ["classifier_size", "classifier_speed", "sampler_speed", "time_to_target", "hardware"]
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -40,9 +40,10 @@ def race(
     title: str, model: dimod.BQM, ours: Any, peer: Any, choices: list[Any], reads: int
 ) -> None:
     """The peer runs 1,000 sweeps at its best settings. We take the fewest that are no worse."""
-    best = min(choices, key=lambda c: mean_energy(peer, model, num_reads=24, seed=1, **c))
+    pilots = 3 if isinstance(peer, peers.PathIntegralAnnealingSampler) else 16
+    best = min(choices, key=lambda c: mean_energy(peer, model, num_reads=pilots, seed=1, **c))
     slow, bar = fastest(partial(mean_energy, peer, model, num_reads=reads, seed=2, **best), 0.5)
-    if reads < 64:
+    if reads == 1:
         bar = mean_energy(peer, model, num_reads=64, seed=2, **best)
     for sweeps in LADDER:
         if (energy := mean_energy(ours, model, num_reads=256, num_sweeps=sweeps, seed=3)) <= bar:

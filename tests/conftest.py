@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, settings
 os.environ.setdefault("SCIPY_ARRAY_API", "1")
 
 import pyqboost
+from pyqboost import _julia
 
 settings.register_profile(
     "seeded",
@@ -25,3 +26,18 @@ def isa(request, monkeypatch):
     monkeypatch.setenv("QBOOST_ISA", request.param)
     assert pyqboost.isa() == request.param
     return request.param
+
+
+def pytest_configure(config):
+    """Gets Julia before any worker starts. Only a platform with no build may go without it."""
+    config.addinivalue_line("markers", "julia: needs Julia")
+    if not hasattr(config, "workerinput"):
+        try:
+            _julia.find_or_install()
+        except _julia.NoBuildError as error:
+            os.environ["NO_JULIA"] = f"NO JULIA, SO ITS TESTS DID NOT RUN: {error}"
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("julia") and "NO_JULIA" in os.environ:
+        pytest.skip(os.environ["NO_JULIA"])

@@ -15,12 +15,18 @@ MODULES = [m.name for m in pkgutil.walk_packages(pyqboost.__path__, "pyqboost.")
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
-@pytest.mark.parametrize("name", [name for name in MODULES if "._" not in name])
+def marked(item):
+    return pytest.param(
+        item, marks=[pytest.mark.julia] * ("hardware" in str(item)), id=Path(item).name
+    )
+
+
+@pytest.mark.parametrize("name", [marked(name) for name in MODULES if "._" not in name])
 def test_docstrings(name):
     assert not doctest.testmod(importlib.import_module(name)).failed
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [marked(page) for page in PAGES])
 def test_manual(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     text = page.read_text()

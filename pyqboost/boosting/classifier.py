@@ -21,7 +21,7 @@ from pyqboost.boosting.targets import read_targets
 from pyqboost.boosting.training import WEAK_LEARNERS, Trained, Training
 from pyqboost.boosting.vote import Step
 from pyqboost.boosting.wording import scorecard_text
-from pyqboost.samplers.batch import batch_solver
+from pyqboost.samplers.batch import batch_solver, session_of
 
 MAX_LEARNERS = 4096
 MAX_WINDOW = 4096
@@ -65,7 +65,7 @@ class QBoostClassifier(ClassifierMixin, BaseEstimator):
         One threshold or set of categories; a log-likelihood ratio for each of 16 bins; the columns
         of X, as the votes of an ensemble to prune; or copies of a scikit-learn estimator.
     solver : str or dimod sampler, default="tabu"
-        What solves the QUBOs. See `pyqboost.samplers.solve_batch`.
+        What solves the QUBOs. See `pyqboost.samplers.solve_batch` and `pyqboost.hardware`.
     class_weight : dict or "balanced", optional
     n_jobs : int, optional
         Threads, as in scikit-learn. It never changes the model.
@@ -176,6 +176,11 @@ class QBoostClassifier(ClassifierMixin, BaseEstimator):
             Numbers, categories or text. Cells may be missing, but not infinite.
         y : array-like of shape (n_samples,)
         sample_weight : array-like of shape (n_samples,), optional
+
+        Raises
+        ------
+        SolverError
+            If the solver fails. The error's `model` is the best model so far.
         """
         training = self._training()
         data = _as_data(X)
@@ -184,7 +189,13 @@ class QBoostClassifier(ClassifierMixin, BaseEstimator):
         validate_data(seen, data, skip_check_array=True)
         names = getattr(seen, "feature_names_in_", None)
         listed = default_names(data.shape[1]) if names is None else names.tolist()
-        self._adopt(training.run(data, listed, targets), targets.classes, names)
+        with session_of(self.solver):
+            trained, failure = training.run(data, listed, targets)
+        if failure:
+            failure.model = type(self)(**self.get_params(deep=False))
+            failure.model._adopt(trained, targets.classes, names)
+            raise failure
+        self._adopt(trained, targets.classes, names)
         return self
 
     def _adopt(self, trained: Trained, classes: Array, names: Any) -> None:

@@ -47,7 +47,7 @@ class Newton:
 
     rows: Rows
     selector: Selector
-    on_round: Callable[[int], None]  # is told the size
+    on_round: Callable[[Vote], None]
     ridge: float = 1.0
 
     def _objective(self, vote: Vote) -> float:
@@ -104,7 +104,7 @@ class Newton:
         candidates[0, :, : len(vote)] = vote.points
         challenger = self._score(pool, candidates[int(self.rows.num_outputs > 1) :], self.ridge)
         vote = min(vote, challenger, key=self._objective)
-        self.on_round(len(vote))
+        self.on_round(vote)
         return vote
 
     def settle(self, vote: Vote, budget: int, rounds: int) -> Vote:
@@ -148,13 +148,16 @@ class Newton:
             vote = self._score(vote.learners, vote.points[None], min(self.ridge, ridge))
         return vote
 
+    def empty(self) -> Vote:
+        outputs = self.rows.num_outputs
+        return self.relink(Vote([], np.zeros((outputs, 0), np.int32), np.zeros((outputs, 2)), 0))
+
     def path(self, cap: int) -> Iterator[tuple[int, Vote]]:
         """The vote at each budget, from none up, until no more learners pay their way.
 
         Once the classes are separated, more learners would only share out the ridge.
         """
-        outputs = self.rows.num_outputs
-        vote = self.relink(Vote([], np.zeros((outputs, 0), np.int32), np.zeros((outputs, 2)), 0))
+        vote = self.empty()
         yield 0, vote
         for budget in budgets(cap):
             before, vote = vote, self.settle(vote, budget, 1)

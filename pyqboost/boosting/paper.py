@@ -35,6 +35,10 @@ class _Voters:
     def __len__(self) -> int:
         return len(self.learners)
 
+    def joined(self, added: "_Voters") -> "_Voters":
+        points = np.append(self.points, added.points)
+        return _Voters([*self.learners, *added.learners], points, added.error)
+
 
 @dataclass
 class _Output:
@@ -135,6 +139,8 @@ class _Output:
         kept = _Voters()
         while weights.any() and (found := self._choose(frozen, kept, weights)).error < kept.error:
             kept = found
+            if kept.error < frozen.error:
+                self.paper.best[self.output] = frozen.joined(kept)
             weights = self._reweighted(weights, kept)
         return kept
 
@@ -146,8 +152,7 @@ class _Output:
             added = self._inner_loop(frozen, weights)
             if added.error >= frozen.error:
                 break
-            points = np.append(frozen.points, added.points)
-            frozen = _Voters([*frozen.learners, *added.learners], points, added.error)
+            frozen = frozen.joined(added)
             if self.cap <= self.slots:
                 break
             weights = self._reweighted(weights, frozen)
@@ -168,6 +173,7 @@ class Paper:
     weight_bits: int
     on_round: Callable[[int], None]  # is told the size
     history: list[Step] = field(default_factory=list)
+    best: dict[int, _Voters] = field(default_factory=dict)  # by output
 
     def _link(self, points: Integers, output: int) -> tuple[float, float]:
         """Log-odds that keep the vote's sign, and give a tie to the class that it favours."""
@@ -183,18 +189,23 @@ class Paper:
         scale = max(_core.fit_links(mirrored, self.rows.unit / 2, ridge / 25)[0][0, 0], 1e-6)
         return scale, float(np.clip(intercept, -scale / 2, scale / 2))
 
-    def train(self, cap: int) -> Vote:
-        """With several outputs, each gets an even share of the voters that are still free."""
+    def vote(self) -> Vote:
+        """The best voters so far."""
         outputs = self.rows.num_outputs
-        learners: list[Learner] = []
-        points = np.zeros((outputs, 0), dtype=np.int32)
-        for output in range(outputs):
-            share = -(-(cap - len(learners)) // (outputs - output))
-            voters = _Output(self, output, share).train()
-            learners += voters.learners
-            points = np.column_stack(
-                [points, np.outer(np.arange(outputs) == output, voters.points)]
-            )
+        learners = [learner for voters in self.best.values() for learner in voters.learners]
+        blocks = [
+            np.outer(np.arange(outputs) == c, voters.points) for c, voters in self.best.items()
+        ]
+        points = np.column_stack([np.zeros((outputs, 0), dtype=np.int32), *blocks])
         self.rows.cast(learners)
         links = np.array([self._link(own, output) for output, own in enumerate(points)])
         return Vote.of(learners, points, links, np.nan)
+
+    def train(self, cap: int) -> Vote:
+        """With several outputs, each gets an even share of the voters that are still free."""
+        for output in range(self.rows.num_outputs):
+            share = -(
+                -(cap - sum(map(len, self.best.values()))) // (self.rows.num_outputs - output)
+            )
+            self.best[output] = _Output(self, output, share).train()
+        return self.vote()

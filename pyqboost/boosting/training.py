@@ -27,7 +27,7 @@ from pyqboost.boosting.targets import Targets
 from pyqboost.boosting.vote import Step, Vote
 from pyqboost.boosting.window import Selector
 from pyqboost.problems import QuboBatch
-from pyqboost.samplers.batch import BatchSolver
+from pyqboost.samplers.batch import BatchSolver, SolverError
 
 _BINNED = {"stump": (Stumps, _core.MAX_EDGES + 1), "histogram": (ConfidenceRated, NUM_BINS)}
 WEAK_LEARNERS = (*_BINNED, "precomputed")
@@ -82,7 +82,9 @@ class Training:
 
     def _vote(
         self, rows: Rows, targets: Targets, num_columns: int, bar: Progress
-    ) -> tuple[Vote, list[Step]]:
+    ) -> tuple[Vote, list[Step], SolverError | None]:
+        """If the solver fails, this gives the best vote so far along with the error."""
+
         def advance(size: int) -> None:
             bar.set_postfix_str(f"{size} learners", refresh=False)
             bar.update()
@@ -94,19 +96,37 @@ class Training:
         if self.algorithm == "paper":
             split = rows.holding_out(next(folds())) if can_validate else rows
             paper = Paper(split, self._solve, self.window, self.weight_bits, advance)
-            return paper.train(cap), paper.history
-        selector = Selector(self._solve, self.window, self.weight_bits, PENALTY)
-        sizing = Sizing(Newton(rows, selector, advance), cap, folds if can_validate else None)
-        if self.max_learners is None and can_validate:
-            return sizing.by_validation()
-        return sizing.to_the_cap(num_columns)
+            try:
+                return paper.train(cap), paper.history, None
+            except SolverError as error:
+                return paper.vote(), paper.history, error
 
-    def run(self, X: Any, names: Sequence[str], targets: Targets) -> Trained:
+        seen: list[Vote] = []
+
+        def remember(vote: Vote) -> None:
+            seen[:] = [max([vote, *seen], key=len)]
+            advance(len(vote))
+
+        newton = Newton(
+            rows, Selector(self._solve, self.window, self.weight_bits, PENALTY), remember
+        )
+        sizing = Sizing(newton, cap, folds if can_validate else None)
+        try:
+            if self.max_learners is None and can_validate:
+                return *sizing.by_validation(), None
+            return *sizing.to_the_cap(num_columns), None
+        except SolverError as error:
+            return newton.relink(seen[0]) if seen else newton.empty(), [], error
+
+    def run(
+        self, X: Any, names: Sequence[str], targets: Targets
+    ) -> tuple[Trained, SolverError | None]:
+        """The model, and the solver's error if that cut training short."""
         with Progress(self.verbose, "QBoost", None, " rounds") as bar:
             with naming_columns(range(len(names)), names):
                 dictionary = self._dictionary(X, names, targets)
             rows = Rows.of(dictionary, targets.labels, targets.weights, self.threads)
-            vote, history = self._vote(rows, targets, len(names), bar)
+            vote, history, failure = self._vote(rows, targets, len(names), bar)
         if rows.num_outputs > 1:
             vote = with_softmax_links(rows, vote)
         # The strongest learners come first.
@@ -117,4 +137,4 @@ class Training:
         scorecard = Scorecard(rules, scales.tolist(), (intercepts + scales * offsets).tolist())
         ensemble = dictionary.ensemble(learners) if isinstance(dictionary, Estimators) else None
         importances /= importances.sum() or 1
-        return Trained(scorecard.in_lowest_terms(), importances, history, ensemble)
+        return Trained(scorecard.in_lowest_terms(), importances, history, ensemble), failure

@@ -17,7 +17,7 @@ def _cause(error: Exception) -> str:
 def main(arguments: Sequence[str] | None = None) -> int:
     options = build_parser().parse_args(arguments)
     try:
-        import_module(f"pyqboost.cli.{options.command}").run(options)
+        import_module(f"pyqboost.cli.{options.command.replace('-', '_')}").run(options)
         sys.stdout.flush()
     except BrokenPipeError:
         # The reader has what it wanted. Python would complain again as it closes the stream.

@@ -89,6 +89,11 @@ def build_parser() -> ArgumentParser:
         ("predict", "write each row's class and probabilities as CSV", _add_predict),
         ("show", "print a saved model's rules", _add_show),
         ("solve", "solve a QUBO, Ising or max-cut problem from a file", _add_solve),
+        (
+            "install-julia",
+            "install Julia for embeddings unless it is there, and print its path",
+            id,
+        ),
     ):
         add(commands.add_parser(name, help=summary, description=summary))
     return parser

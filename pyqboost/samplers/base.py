@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -26,7 +27,19 @@ class Answer:
     marginals: Floats | None = None
 
 
-class NativeSampler(dimod.Sampler):
+class ArraySampler(dimod.Sampler):
+    """A dimod sampler that also takes a whole batch of arrays."""
+
+    @abstractmethod
+    def sample_batch(self, batch: QuboBatch, **parameters: Any) -> States:
+        """The best state of each problem. It takes `seed` and `n_jobs` at least."""
+
+    def session(self) -> AbstractContextManager[None]:
+        """Wraps a run of calls, for a sampler that has something to keep open."""
+        return nullcontext()
+
+
+class NativeSampler(ArraySampler):
     """Keywords given to the constructor are the defaults of every call, also as a `solver=`."""
 
     method: ClassVar[_core.Method]
@@ -91,7 +104,6 @@ class NativeSampler(dimod.Sampler):
         return {}
 
     def sample_batch(self, batch: QuboBatch, **parameters: Any) -> States:
-        """The best state of each problem, with no dimod objects on the way."""
         settings = {**self._batch_defaults(batch), **self._settings(parameters)}
         options = self._options(settings)
         return _core.solve_batch(batch.matrices, batch.linear, options, batch.initial_states)[0]

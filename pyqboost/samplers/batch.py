@@ -1,6 +1,7 @@
 """Solves a batch of QUBOs with whatever `solver=` names."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from typing import Any
 
@@ -12,7 +13,7 @@ from pyqboost._types import Floats, States
 from pyqboost.problems import QuboBatch
 from pyqboost.problems.labelled import as_bqm
 from pyqboost.samplers.annealing import PathIntegralAnnealingSampler, SimulatedAnnealingSampler
-from pyqboost.samplers.base import NativeSampler
+from pyqboost.samplers.base import ArraySampler
 from pyqboost.samplers.exact import ExactSolver
 from pyqboost.samplers.samples import states_of
 from pyqboost.samplers.tabu import TabuSampler
@@ -29,33 +30,65 @@ BatchSolver = Callable[[QuboBatch, int], States]
 
 
 class SolverError(RuntimeError):
-    """A sampler raised an error, or returned something that is not an answer."""
+    """A sampler raised an error, or returned something that is not an answer.
+
+    Attributes
+    ----------
+    model : estimator or None
+        If this ended a fit: the best model so far, fitted and ready to use.
+    """
+
+    model: Any = None
 
 
-def _best_state(samples: Any, batch: QuboBatch, index: int) -> States:
-    """Trusts neither the reported energies nor the order of the variables."""
-    if not isinstance(samples, dimod.SampleSet):
-        raise ValueError(f"it returned {type(samples).__name__}, not a dimod.SampleSet")
-    if not len(samples):
-        raise ValueError("it returned no samples")
-    bits = states_of(samples, range(batch.shape[1]), False, "its samples")
-    return bits[batch[index].energies(bits).argmin()]
+@contextmanager
+def _blaming(sampler: Any) -> Iterator[None]:
+    try:
+        yield
+    except SolverError:
+        raise
+    except Exception as error:
+        raise SolverError(f"the solver {type(sampler).__name__} failed: {error}") from error
+
+
+def sample_all(
+    sampler: Any, models: Sequence[Any], settings: dict[str, Any], random: np.random.Generator
+) -> list[dimod.SampleSet]:
+    """Submit every model before reading an answer."""
+    if hasattr(sampler, "sample_all"):
+        return sampler.sample_all(models, settings)
+    seeds = random.integers(2**31, size=len(models)).tolist()
+    with _blaming(sampler):
+        seeded = "seed" in (getattr(sampler, "parameters", None) or ())
+        answers = [
+            sampler.sample(model, **settings, **{"seed": seed} if seeded else {})
+            for model, seed in zip(models, seeds, strict=True)
+        ]
+        for samples in answers:
+            if not isinstance(samples, dimod.SampleSet):
+                raise ValueError(f"it returned {type(samples).__name__}, not a dimod.SampleSet")
+            if not len(samples):
+                raise ValueError("it returned no samples")
+    return answers
 
 
 def _solve_dimod(sampler: Any, settings: dict[str, Any], batch: QuboBatch, seed: int) -> States:
-    """Submit every problem before reading an answer."""
-    models = [as_bqm(batch[k]) for k in range(len(batch))]
-    seeds = np.random.default_rng(seed).integers(2**31, size=len(batch)).tolist()
-    try:
-        seeded = "seed" in (getattr(sampler, "parameters", None) or ())
-        pending = [
-            sampler.sample(model, **settings, **{"seed": own_seed} if seeded else {})
-            for model, own_seed in zip(models, seeds, strict=True)
-        ]
-        states = [_best_state(samples, batch, k) for k, samples in enumerate(pending)]
-    except Exception as error:
-        raise SolverError(f"the solver {type(sampler).__name__} failed: {error}") from error
-    return np.array(states, dtype=np.int8).reshape(batch.shape)
+    """Trusts neither the reported energies nor the order of the variables."""
+    problems = [batch[k] for k in range(len(batch))]
+    answers = sample_all(
+        sampler, list(map(as_bqm, problems)), settings, np.random.default_rng(seed)
+    )
+    states = np.zeros(batch.shape, dtype=np.int8)
+    with _blaming(sampler):
+        for state, problem, samples in zip(states, problems, answers, strict=True):
+            bits = states_of(samples, range(len(state)), False, "its samples")
+            state[:] = bits[problem.energies(bits).argmin()]
+    return states
+
+
+def session_of(solver: Any) -> AbstractContextManager[None]:
+    """Keeps a solver's connection, if it has one, open across a run of batches."""
+    return solver.session() if isinstance(solver, ArraySampler) else nullcontext()
 
 
 def batch_solver(solver: Any, n_jobs: int | None = None) -> BatchSolver:
@@ -75,8 +108,8 @@ def batch_solver(solver: Any, n_jobs: int | None = None) -> BatchSolver:
         solver = NAMED[solver]()
     if isinstance(solver, type) or not callable(getattr(solver, "sample", None)):
         raise TypeError(f"solver must be a name or a dimod sampler instance, not {solver!r}")
-    # A subclass that has its own `sample` expects it to be called.
-    if getattr(solver.sample, "__func__", None) is NativeSampler.sample:
+    # A subclass from elsewhere that has its own `sample` expects it to be called.
+    if isinstance(solver, ArraySampler) and solver.sample.__module__.startswith("pyqboost."):
         threads = {} if n_jobs is None else {"n_jobs": thread_count(n_jobs)}
         return lambda batch, seed: solver.sample_batch(batch, seed=seed, **threads)
     return partial(_solve_dimod, solver, {})

@@ -1,0 +1,48 @@
+"The shares of uphill moves to accept, at first and at last, times the number of items."
+acceptances(::Assignment{Graph}) = (0.3, 0.06)
+acceptances(::Assignment{<:Matrix}) = (3.0, 0.1)
+
+"A place worth trying. On a graph with room to spare, those are next to the places in use."
+@inline function draw_place(layout::Layout, bits::UInt64)
+    below(count, shift) = Int((((bits >> shift) & 0x1fffff) * count) >> 21) + 1
+    n, m = length(layout.places), length(layout.items)
+    @inbounds if layout.problem.around isa Graph && 4n < 3m
+        near = nearby(layout.problem.around, layout.places[below(n, 21)])
+        isempty(near) || return Int(near[below(length(near), 42)])
+    end
+    return below(m, 21)
+end
+
+"""
+Simulated annealing on swaps. The temperature is steered so that the share of uphill moves accepted
+falls geometrically over the budget, which fits it to any scale.
+"""
+function anneal(layout::Layout, budget::Budget, rng::AbstractRNG)
+    n = length(layout.places)
+    best, lowest, cost = copy(layout.places), 0.0, 0.0
+    draw_item(bits) = Int(((bits & 0x1fffff) * n) >> 21) + 1
+    sizes = [abs(price(layout, draw_item(b), draw_place(layout, b))) for b in rand(rng, UInt64, 256)]
+    temperature = max(sum(sizes) / length(sizes), floatmin()) / 8
+    hot, cold = acceptances(layout.problem)
+    work, batch = 0.0, 200 + 20n
+    while (done = spent(budget, work)) < 1
+        climbs, hopeless = 0, 16temperature
+        for _ in 1:batch
+            bits = rand(rng, UInt64)
+            item, to = draw_item(bits), draw_place(layout, bits)
+            rise = price(layout, item, to)
+            rise > hopeless && continue
+            rise > 0 && rise > temperature * randexp(rng) && continue
+            if rise > 0
+                cost < lowest && (lowest = cost; copyto!(best, layout.places))
+                climbs += 1
+            end
+            @inbounds to == layout.places[item] || move!(layout, item, to)
+            cost += rise
+        end
+        wanted = batch * min(hot / n + 4 / n^2, 0.3) * (cold / hot)^done
+        temperature *= exp(0.05 * clamp((wanted - climbs) / (wanted + 2), -1, 1))
+        work += batch
+    end
+    return cost < lowest ? layout.places : best
+end
