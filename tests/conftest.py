@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -8,6 +9,9 @@ os.environ.setdefault("SCIPY_ARRAY_API", "1")
 
 import pyqboost
 from pyqboost import _julia
+
+# A background job starts with Ctrl-C ignored, and several tests send it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile(
     "seeded",

@@ -3,6 +3,7 @@
 import atexit
 import multiprocessing
 import os
+import select
 import struct
 import subprocess
 import sys
@@ -40,8 +41,12 @@ class _Child:
         self._output: IO[bytes] = self.process.stdout
 
     def _read(self, size: int) -> bytes:
-        data = b""
+        data, waiter = b"", select.poll()
+        waiter.register(self._output, select.POLLIN)
         while len(data) < size:
+            # Libraries such as Polars make a blocked read deaf to Ctrl-C, so we wake up often.
+            if not waiter.poll(100):
+                continue
             if not (part := self._output.read(min(size - len(data), 2**20))):
                 raise EOFError
             data += part

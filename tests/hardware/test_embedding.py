@@ -1,5 +1,6 @@
 """The bridge to Julia."""
 
+import _thread
 import itertools
 import multiprocessing
 import os
@@ -75,9 +76,10 @@ def test_the_child_is_replaced_after_a_death_or_an_interrupt():
     first.kill()
     assert embed(J, GRAPH) == expected
     assert bridge._child.process is not first
-    threading.Timer(0.2, os.kill, [os.getpid(), 2]).start()
+    threading.Timer(0.2, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
-        embed(J, GRAPH, "anneal", time_limit=600)
+        embed(J, GRAPH, "anneal", time_limit=30)
+    assert bridge._child is None
     assert embed(J, GRAPH) == expected
 
 

@@ -21,25 +21,14 @@ static inline void pair_up_values(landscape *land) {
         land->values[k] = (int32_t)((uint16_t)land->values[k] * 0x10001u);
 }
 
-/* A copy of what a sweep reads, which the compiler can keep in registers. */
-typedef struct wiring {
-    const int64_t *starts;
-    const int32_t *neighbours, *values;
-    int32_t n, padded;
-} wiring;
-
-INLINE wiring wiring_of(const landscape *land) {
-    return (wiring){land->problem->starts, land->problem->neighbours, land->values, land->n,
-                    land->padded};
-}
-
 /* Sums may wrap on the way, but a field itself always fits. */
-INLINE void move_replicas(wiring w, bool dense, site *fields, int32_t i, const vu16 *changes) {
-    int64_t first = dense ? (int64_t)i * w.padded : w.starts[i],
-            end = dense ? first + w.n : w.starts[i + 1];
-    _Pragma("GCC unroll 2") for (int64_t k = first; k < end; k++) {
-        site *other = fields + (dense ? k - first : w.neighbours[k]);
-        vu16 value = (vu16)splat(w.values[k]);
+INLINE void move_replicas(const landscape *land, bool dense, site *fields, int32_t i,
+                          const vu16 *changes) {
+    qb_row row = qb_row_of(land->problem, i);
+    const int32_t *values = values_of(land, i);
+    for (int32_t k = 0; k < row.count; k++) {
+        site *other = fields + (dense ? k : row.neighbours[k]);
+        vu16 value = (vu16)splat(values[k]);
         UNROLLED for (int part = 0; part < PARTS; part++) other->fields[part] +=
             value * changes[part];
     }
@@ -55,7 +44,7 @@ static void load_replicas(replicas *r, const int8_t *bits, int count) {
         uint16_t own[QB_WORD];
         for (int lane = 0; lane < QB_WORD; lane++)
             own[lane] = (uint16_t)bits[(int64_t)(lane < count ? lane : 0) * land->n + i];
-        move_replicas(wiring_of(land), qb_is_dense(land->problem), r->fields, i, (const vu16 *)own);
+        move_replicas(land, qb_is_dense(land->problem), r->fields, i, (const vu16 *)own);
         for (int part = 0; part < PARTS; part++)
             r->signs[i].fields[part] = -((const vu16 *)own)[part];
     }
@@ -72,7 +61,6 @@ static void store_replicas(const replicas *r, int8_t *restrict bits, int count) 
 /* A Metropolis sweep, or one of a descent. Returns whether the descent moved. */
 INLINE bool sweep_replicas(replicas *r, bool dense, bool descend, double temperature) {
     const landscape land = *r->land;
-    const wiring wiring = wiring_of(&land);
     generator random = r->random;
     /* Bounds must stay below 2^15, so at high temperatures the costs are halved instead. */
     double factor = temperature * land.scale * EXPONENTIAL_UNIT * 65536;
@@ -102,7 +90,7 @@ INLINE bool sweep_replicas(replicas *r, bool dense, bool descend, double tempera
         if (may_skip && !byte_sign_bits((vi8)any))
             continue;
         moved = true;
-        move_replicas(wiring, dense, fields, i, changes);
+        move_replicas(&land, dense, fields, i, changes);
     }
     r->random = random;
     return moved;
