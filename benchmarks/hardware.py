@@ -66,7 +66,7 @@ def scipy_restarted(flows: Any, distances: Any, method: str) -> float:
 
 
 def assignment(data: Path) -> None:
-    heading("QAPLIB, 2 s each: gap to the best known, %", "Instance", "`tabu`", "`anneal`", "SciPy")
+    heading("QAPLIB, 2 s each: gap to the best known, %", "Instance", "pyqboost", "SciPy")
     every = []
     for entry in json.loads((data / "manifest.json").read_text())["entries"]:
         if not (entry["path"].startswith("qaplib") and "best_known" in entry):
@@ -75,9 +75,7 @@ def assignment(data: Path) -> None:
         matrices = np.array(
             (data / entry["path"]).read_text().split()[-2 * n * n :], float
         ).reshape(2, n, n)
-        costs = [
-            quadratic_assignment(*matrices, m, QAP_SECONDS, seed=0).cost for m in ("tabu", "anneal")
-        ]
+        costs = [quadratic_assignment(*matrices, time_limit=QAP_SECONDS, seed=0).cost]
         costs.append(min(scipy_restarted(*matrices, m) for m in ("faq", "2opt")[: 1 + (n <= 50)]))
         every.append(100 * (np.array(costs) / entry["best_known"] - 1))
         row([Path(entry["path"]).stem, *(f"{gap:.2f}" for gap in every[-1])])

@@ -1,5 +1,7 @@
+const VARIATES = 2048
+
 "The shares of uphill moves to accept, at first and at last, times the number of items."
-acceptances(::Assignment{Graph}) = (0.3, 0.06)
+acceptances(::Assignment{Graph}) = (0.3, 0.1)
 acceptances(::Assignment{<:Matrix}) = (3.0, 0.1)
 
 "A place worth trying. On a graph with room to spare, those are next to the places in use."
@@ -20,25 +22,28 @@ falls geometrically over the budget, which fits it to any scale.
 function anneal(layout::Layout, budget::Budget, rng::AbstractRNG)
     n = length(layout.places)
     best, lowest, cost = copy(layout.places), 0.0, 0.0
-    draw_item(bits) = Int(((bits & 0x1fffff) * n) >> 21) + 1
-    sizes = [abs(price(layout, draw_item(b), draw_place(layout, b))) for b in rand(rng, UInt64, 256)]
+    sizes = [abs(price(layout, rand(rng, 1:n), draw_place(layout, b))) for b in rand(rng, UInt64, 256)]
     temperature = max(sum(sizes) / length(sizes), floatmin()) / 8
     hot, cold = acceptances(layout.problem)
-    work, batch = 0.0, 200 + 20n
+    visits = 20 + 200 ÷ n
+    work, batch = 0.0, visits * n
+    # A visit offers one place to every item, against a run of these variates.
+    variates = randexp(rng, VARIATES + n)
     while (done = spent(budget, work)) < 1
-        climbs, hopeless = 0, 16temperature
-        for _ in 1:batch
+        climbs = 0
+        for _ in 1:visits
             bits = rand(rng, UInt64)
-            item, to = draw_item(bits), draw_place(layout, bits)
-            rise = price(layout, item, to)
-            rise > hopeless && continue
-            rise > 0 && rise > temperature * randexp(rng) && continue
-            if rise > 0
-                cost < lowest && (lowest = cost; copyto!(best, layout.places))
-                climbs += 1
+            to, offset = draw_place(layout, bits), Int(bits % VARIATES)
+            @inbounds for item in 1:n
+                rise = price(layout, item, to)
+                (rise > temperature * variates[offset + item] || to == layout.places[item]) && continue
+                if rise > 0
+                    cost < lowest && (lowest = cost; copyto!(best, layout.places))
+                    climbs += 1
+                end
+                move!(layout, item, to)
+                cost += rise
             end
-            @inbounds to == layout.places[item] || move!(layout, item, to)
-            cost += rise
         end
         wanted = batch * min(hot / n + 4 / n^2, 0.3) * (cold / hot)^done
         temperature *= exp(0.05 * clamp((wanted - climbs) / (wanted + 2), -1, 1))

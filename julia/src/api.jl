@@ -1,4 +1,4 @@
-const METHODS = (:greedy, :anneal, :tabu)
+const METHODS = (:greedy, :anneal, :tabu, :both)
 
 function search(make_problem, method, time_limit, effort, rng, parent)
     method in METHODS || throw(ArgumentError("method must be one of $METHODS, not $method"))
@@ -9,6 +9,10 @@ function search(make_problem, method, time_limit, effort, rng, parent)
     n = num_items(problem)
     (method == :greedy || n == 0 || num_places(problem) == 1) && return layout.places
     budget = Budget(effort * min(n, 200) * (n + 10.0), time_limit, began, parent)
+    if method == :both
+        half = Budget(budget.work / 2, time_limit / 2, began, parent)
+        layout = Layout(problem, anneal(layout, half, rng))
+    end
     return method == :anneal ? anneal(layout, budget, rng) : tabu(layout, budget, rng)
 end
 
@@ -18,9 +22,9 @@ end
 Give each variable a qubit of its own, so that the edges keep as much of the couplings' absolute
 weight as the method can find. Returns `(; qubits, retained)`, where `retained` is the share kept.
 
-`method` is `:greedy`, `:anneal` or `:tabu`; the last two start from the first. They use all of a
-finite `time_limit` (seconds). Without one, they price about `effort` moves for each pair of
-variables, and `rng` fixes the result.
+`method` is `:greedy`, `:anneal`, `:tabu`, or `:both` for annealing and then tabu search. The
+searches start from the greedy placement, and use all of a finite `time_limit` (seconds). Without
+one, they price about `effort` moves for each pair of variables, and `rng` fixes the result.
 
 # Examples
 ```julia
@@ -40,13 +44,13 @@ function embed(couplings::AbstractMatrix, graph::Graph; method::Symbol=:greedy, 
 end
 
 """
-    quadratic_assignment(flows, distances; method=:tabu, time_limit=Inf, effort=20_000, rng)
+    quadratic_assignment(flows, distances; method=:both, time_limit=Inf, effort=20_000, rng)
 
 Search for distinct places `p` that minimise the sum of `flows[i, j] * distances[p[i], p[j]]`.
 Neither matrix need be symmetric, and there may be more places than items. Returns
 `(; places, cost)`. The keywords are those of [`embed`](@ref).
 """
-function quadratic_assignment(flows::AbstractMatrix, distances::AbstractMatrix; method::Symbol=:tabu,
+function quadratic_assignment(flows::AbstractMatrix, distances::AbstractMatrix; method::Symbol=:both,
                               time_limit::Real=Inf, effort::Real=20_000,
                               rng::AbstractRNG=default_rng(), parent::Int=0)
     places = search(() -> Assignment(flows, distances), method, time_limit, effort, rng, parent)

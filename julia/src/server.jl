@@ -52,7 +52,7 @@ end
 
 # Running every kind of request while the package is compiled makes later starts quick.
 if ccall(:jl_generating_output, Cint, ()) == 1
-    for code in 0:2, (num_edges, tail) in ((1, Int64[0, 1]), (-1, [0.0, 1, 2, 0]), (9, Int64[]))
+    for code in 0:3, (num_edges, tail) in ((1, Int64[0, 1]), (-1, [0.0, 1, 2, 0]), (9, Int64[]))
         request = IOBuffer()
         write(request, Int64[code, 2, 2, num_edges, 1], [Inf, 50], [0.0, 1, 1, 0], tail)
         framed = IOBuffer()

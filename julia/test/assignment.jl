@@ -20,7 +20,7 @@ end
     end
 end
 
-@testset "$method reaches brute force" for method in (:anneal, :tabu)
+@testset "$method reaches brute force" for method in (:anneal, :tabu, :both)
     rng = Xoshiro(2)
     for _ in 1:20
         n = rand(rng, 1:6)

@@ -12,7 +12,7 @@ from pyqboost._arguments import check_real, seed_value
 from pyqboost._types import Array, Integers
 from pyqboost.hardware.bridge import respond
 
-METHODS = ("greedy", "anneal", "tabu")
+METHODS = ("greedy", "anneal", "tabu", "both")
 MAX_PLACES = 50_000
 MAX_PAIRS = 10**8
 
@@ -128,7 +128,7 @@ def embed(
 def quadratic_assignment(
     flows: ArrayLike,
     distances: ArrayLike,
-    method: str = "tabu",
+    method: str = "both",
     time_limit: float | None = None,
     seed: int | None = None,
     *,
@@ -136,7 +136,8 @@ def quadratic_assignment(
 ) -> Assignment:
     """Search for distinct places p that minimise ``sum(flows[i, j] * distances[p[i], p[j]])``.
 
-    Neither matrix need be symmetric. The other parameters are those of `embed`.
+    Neither matrix need be symmetric. The other parameters are those of `embed`, but the default
+    method, "both", anneals for half of the time and then runs tabu search.
 
     Examples
     --------
