@@ -5,7 +5,7 @@ with wrappers of libqboost's QUBO and Ising solvers.
 module QBoost
 
 using Libdl: dlopen, dlsym
-using Random: AbstractRNG, Xoshiro, default_rng, randexp
+using Random: AbstractRNG, Xoshiro, default_rng, randexp, randperm
 
 export Graph, embed, quadratic_assignment, solve
 
@@ -15,6 +15,7 @@ include("budget.jl")
 include("greedy.jl")
 include("anneal.jl")
 include("tabu.jl")
+include("both.jl")
 include("api.jl")
 include("libqboost.jl")
 include("server.jl")

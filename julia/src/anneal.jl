@@ -22,7 +22,8 @@ falls geometrically over the budget, which fits it to any scale.
 function anneal(layout::Layout, budget::Budget, rng::AbstractRNG)
     n = length(layout.places)
     best, lowest, cost = copy(layout.places), 0.0, 0.0
-    sizes = [abs(price(layout, rand(rng, 1:n), draw_place(layout, b))) for b in rand(rng, UInt64, 256)]
+    places = [draw_place(layout, bits) for bits in rand(rng, UInt64, 256)]
+    sizes = [abs(price(layout, rand(rng, 1:n), to)) for to in places]
     temperature = max(sum(sizes) / length(sizes), floatmin()) / 8
     hot, cold = acceptances(layout.problem)
     visits = 20 + 200 ÷ n
@@ -36,7 +37,8 @@ function anneal(layout::Layout, budget::Budget, rng::AbstractRNG)
             to, offset = draw_place(layout, bits), Int(bits % VARIATES)
             @inbounds for item in 1:n
                 rise = price(layout, item, to)
-                (rise > temperature * variates[offset + item] || to == layout.places[item]) && continue
+                rise > temperature * variates[offset + item] && continue
+                to == layout.places[item] && continue
                 if rise > 0
                     cost < lowest && (lowest = cost; copyto!(best, layout.places))
                     climbs += 1

@@ -9,10 +9,7 @@ function search(make_problem, method, time_limit, effort, rng, parent)
     n = num_items(problem)
     (method == :greedy || n == 0 || num_places(problem) == 1) && return layout.places
     budget = Budget(effort * min(n, 200) * (n + 10.0), time_limit, began, parent)
-    if method == :both
-        half = Budget(budget.work / 2, time_limit / 2, began, parent)
-        layout = Layout(problem, anneal(layout, half, rng))
-    end
+    method == :both && return both(layout, budget, rng)
     return method == :anneal ? anneal(layout, budget, rng) : tabu(layout, budget, rng)
 end
 
@@ -22,7 +19,7 @@ end
 Give each variable a qubit of its own, so that the edges keep as much of the couplings' absolute
 weight as the method can find. Returns `(; qubits, retained)`, where `retained` is the share kept.
 
-`method` is `:greedy`, `:anneal`, `:tabu`, or `:both` for annealing and then tabu search. The
+`method` is `:greedy`, `:anneal`, `:tabu`, or `:both` for rounds of the last two. The
 searches start from the greedy placement, and use all of a finite `time_limit` (seconds). Without
 one, they price about `effort` moves for each pair of variables, and `rng` fixes the result.
 
@@ -32,8 +29,9 @@ julia> embed([0 5 1; 5 0 4; 1 4 0], Graph(3, [(1, 2), (2, 3)])).retained
 0.9
 ```
 """
-function embed(couplings::AbstractMatrix, graph::Graph; method::Symbol=:greedy, time_limit::Real=Inf,
-               effort::Real=500, rng::AbstractRNG=default_rng(), parent::Int=0)
+function embed(couplings::AbstractMatrix, graph::Graph; method::Symbol=:greedy,
+               time_limit::Real=Inf, effort::Real=500,
+               rng::AbstractRNG=default_rng(), parent::Int=0)
     qubits = search(() -> Assignment(couplings, graph), method, time_limit, effort, rng, parent)
     kept = total = 0.0
     for j in eachindex(qubits), i in 1:(j - 1)
@@ -50,8 +48,8 @@ Search for distinct places `p` that minimise the sum of `flows[i, j] * distances
 Neither matrix need be symmetric, and there may be more places than items. Returns
 `(; places, cost)`. The keywords are those of [`embed`](@ref).
 """
-function quadratic_assignment(flows::AbstractMatrix, distances::AbstractMatrix; method::Symbol=:both,
-                              time_limit::Real=Inf, effort::Real=20_000,
+function quadratic_assignment(flows::AbstractMatrix, distances::AbstractMatrix;
+                              method::Symbol=:both, time_limit::Real=Inf, effort::Real=20_000,
                               rng::AbstractRNG=default_rng(), parent::Int=0)
     places = search(() -> Assignment(flows, distances), method, time_limit, effort, rng, parent)
     return (; places, cost=sum(flows .* distances[places, places]))

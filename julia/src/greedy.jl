@@ -37,9 +37,11 @@ end
 
 "Flows and distances about their means, on which lowering the cost is a sensible greedy aim."
 function centred(problem::Assignment{<:Matrix})
-    centre(matrix) = hollow(matrix .- sum(matrix) / max(1, length(matrix) - size(matrix, 1)), "a term")
+    mean(matrix) = sum(matrix) / max(1, length(matrix) - size(matrix, 1))
+    centre(matrix) = hollow(matrix .- mean(matrix), "a term")
     flows, distances = centre.(problem.flows), centre.(problem.distances)
-    return Assignment(flows, distances, problem.mutual, problem.around, problem.linear, problem.sites)
+    (; mutual, around, linear, sites) = problem
+    return Assignment(flows, distances, mutual, around, linear, sites)
 end
 
 start(problem::Assignment{Graph}) = greedy(problem)

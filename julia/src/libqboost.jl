@@ -48,7 +48,8 @@ const LIBRARY = Ref(C_NULL)
 function c_function(name::Symbol)
     if LIBRARY[] == C_NULL
         handle = dlopen(get(ENV, "LIBQBOOST", "libqboost"); throw_error=false)
-        handle === nothing && error("libqboost was not found: install it, or set LIBQBOOST to its path")
+        handle === nothing &&
+            error("libqboost was not found: install it, or set LIBQBOOST to its path")
         LIBRARY[] = handle
     end
     return dlsym(LIBRARY[], name)
@@ -70,7 +71,8 @@ function options_for(solver::Symbol, settings)
     options.size == sizeof(Options) || error("this libqboost is from another release")
     for (name, value) in settings
         plain = hasfield(Options, name) && fieldtype(Options, name) <: Real
-        plain && name ∉ (:size, :method, :num_initial_states) || throw(ArgumentError("unknown option $name"))
+        plain && name ∉ (:size, :method, :num_initial_states) ||
+            throw(ArgumentError("unknown option $name"))
         setproperty!(options, name, value)
     end
     return options
@@ -102,13 +104,15 @@ function solve(matrix::AbstractMatrix; spin::Bool=false, offset::Real=0, kwargs.
 end
 
 function solve(n::Integer, rows, columns, values; spin::Bool=false, offset::Real=0, kwargs...)
-    length(rows) == length(columns) == length(values) || throw(ArgumentError("the terms differ in length"))
+    length(rows) == length(columns) == length(values) ||
+        throw(ArgumentError("the terms differ in length"))
     all(in(1:n), rows) && all(in(1:n), columns) || throw(ArgumentError("variables must be in 1:$n"))
     i, j, v, handle = Int32.(rows .- 1), Int32.(columns .- 1), Float64.(values), Ref(C_NULL)
     checked() do message
         @ccall $(c_function(:qb_problem_from_terms))(spin::Cint, n::Int32, C_NULL::Ptr{Float64},
-            length(v)::Int64, collect(i)::Ptr{Int32}, collect(j)::Ptr{Int32}, collect(v)::Ptr{Float64},
-            offset::Float64, handle::Ptr{Ptr{Cvoid}}, message::Ptr{UInt8})::Cint
+            length(v)::Int64, collect(i)::Ptr{Int32}, collect(j)::Ptr{Int32},
+            collect(v)::Ptr{Float64}, offset::Float64, handle::Ptr{Ptr{Cvoid}},
+            message::Ptr{UInt8})::Cint
     end
     return solve_and_free(handle[], n; kwargs...)
 end
@@ -121,20 +125,28 @@ function solve_and_free(problem, n; kwargs...)
     end
 end
 
-function run_solver(problem, n; solver::Symbol=:anneal, num_sweeps::Integer=1000, rng::AbstractRNG=default_rng(),
-                    initial_states::AbstractMatrix=zeros(Int8, n, 0), betas=(), fields=(), settings...)
-    options = options_for(solver, pairs((; num_steps=num_sweeps, seed=rand(rng, UInt64), settings...)))
+function run_solver(problem, n; solver::Symbol=:anneal, num_sweeps::Integer=1000,
+                    rng::AbstractRNG=default_rng(), betas=(), fields=(),
+                    initial_states::AbstractMatrix=zeros(Int8, n, 0), settings...)
+    seed = rand(rng, UInt64)
+    options = options_for(solver, pairs((; num_steps=num_sweeps, seed, settings...)))
     size(initial_states, 1) == n || throw(ArgumentError("initial_states must have $n rows"))
-    isempty(fields) || length(fields) == length(betas) || throw(ArgumentError("give a field for each beta"))
-    initial, schedule, transverse = Matrix{Int8}(initial_states), collect(Float64, betas), collect(Float64, fields)
+    isempty(fields) || length(fields) == length(betas) ||
+        throw(ArgumentError("give a field for each beta"))
+    initial = Matrix{Int8}(initial_states)
+    schedule, transverse = collect(Float64, betas), collect(Float64, fields)
     reads = max(options.num_reads, 0)
-    states, energies, outcome = Matrix{Int8}(undef, n, reads), Vector{Float64}(undef, reads), Ref{Outcome}()
+    states, energies = Matrix{Int8}(undef, n, reads), Vector{Float64}(undef, reads)
+    outcome = Ref{Outcome}()
     GC.@preserve initial schedule transverse checked() do message
         options.num_initial_states, options.initial_states = size(initial, 2), pointer(initial)
-        isempty(schedule) || ((options.num_steps, options.betas) = (length(schedule), pointer(schedule)))
+        if !isempty(schedule)
+            options.num_steps, options.betas = length(schedule), pointer(schedule)
+        end
         isempty(transverse) || (options.fields = pointer(transverse))
-        @ccall $(c_function(:qb_solve))(problem::Ptr{Cvoid}, options::Ref{Options}, states::Ptr{Int8},
-            energies::Ptr{Float64}, outcome::Ptr{Outcome}, message::Ptr{UInt8})::Cint
+        @ccall $(c_function(:qb_solve))(problem::Ptr{Cvoid}, options::Ref{Options},
+            states::Ptr{Int8}, energies::Ptr{Float64}, outcome::Ptr{Outcome},
+            message::Ptr{UInt8})::Cint
     end
     (; num_reads, proven, timed_out, log_partition) = outcome[]
     return (; states=states[:, 1:num_reads], energies=energies[1:num_reads], proven=proven != 0,

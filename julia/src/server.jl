@@ -15,11 +15,13 @@ const MAX_PLACES = 50_000
 function answer(stream::IOBuffer, parent::Int)
     code, n, m, num_edges, seed = read_array(stream, Int64, 5, 1)
     time_limit, effort = read_array(stream, Float64, 2, 1)
-    0 <= code < length(METHODS) && 0 <= m <= MAX_PLACES || throw(ArgumentError("the request is malformed"))
+    0 <= code < length(METHODS) && 0 <= m <= MAX_PLACES ||
+        throw(ArgumentError("the request is malformed"))
     settings = (; method=METHODS[code + 1], time_limit, effort, rng=Xoshiro(seed % UInt64), parent)
     # The sender's rows are our columns. Transposing both matrices leaves the cost as it was.
     matrix = read_array(stream, Float64, n, n)
-    num_edges == -1 && return quadratic_assignment(matrix, read_array(stream, Float64, m, m); settings...)
+    num_edges == -1 &&
+        return quadratic_assignment(matrix, read_array(stream, Float64, m, m); settings...)
     ends = read_array(stream, Int64, 2, num_edges) .+ 1
     return embed(matrix, Graph(m, eachcol(ends)); settings...)
 end

@@ -1,7 +1,7 @@
 """
-Robust tabu search, after Taillard (1991). A move is barred if it returns every item that it moves to
-a place that it left lately, unless it gives a new best. When the search stalls, it goes on from a
-few random swaps of the best layout.
+Robust tabu search, after Taillard (1991). A move is barred if it returns every item that it moves
+to a place that it left lately, unless it gives a new best. When the search stalls, it goes on from
+a few random swaps of the best layout.
 """
 function tabu(layout::Layout, budget::Budget, rng::AbstractRNG)
     n, m = length(layout.places), length(layout.items)
@@ -41,7 +41,8 @@ function best_move(layout::Layout, barred_until, step, aspiration)
         for item in 1:(other == 0 ? length(places) : other - 1)
             rise = price(layout, item, to)
             rise < best || continue
-            barred = barred_until[item, to] > step && (other == 0 || barred_until[other, places[item]] > step)
+            barred = barred_until[item, to] > step &&
+                     (other == 0 || barred_until[other, places[item]] > step)
             barred && rise >= aspiration && continue
             best, best_item, best_place = rise, item, to
         end

@@ -1,4 +1,5 @@
-kept(J, edges, p) = sum((abs(J[i, j]) for i in eachindex(p), j in eachindex(p) if (p[i], p[j]) in edges); init=0.0)
+kept(J, edges, p) =
+    sum(abs(J[i, j]) * ((p[i], p[j]) in edges) for i in eachindex(p), j in eachindex(p))
 random_edges(rng, m, share) = [(a, b) for a in 1:m for b in 1:(a - 1) if rand(rng) < share]
 random_couplings(rng, n) = (J = randn(rng, n, n); J + J')
 
@@ -10,7 +11,8 @@ function plain_greedy(J, edges, m)
     placed[first] = argmax(q -> count(r -> adjacent(q, r), 1:m), 1:m)
     while length(placed) < n
         free = [(i, q) for i in 1:n, q in 1:m if !haskey(placed, i) && q ∉ values(placed)]
-        i, q = argmax(((i, q),) -> sum(abs(J[i, j]) * adjacent(q, r) for (j, r) in sort!(collect(placed))), free)
+        gain((i, q)) = sum(abs(J[i, j]) * adjacent(q, r) for (j, r) in sort!(collect(placed)))
+        i, q = argmax(gain, free)
         placed[i] = q
     end
     return [placed[i] for i in 1:n]

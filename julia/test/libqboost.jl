@@ -9,10 +9,12 @@
         @test found.proven == (solver in (:branch, :exact))
     end
     @test solve(Q; solver=:lowest, offset=2, num_reads=5).energies ≈ energies[1:5]
-    @test solve(Q; solver=:boltzmann, offset=2, beta=0.5).log_partition ≈ log(sum(exp, -0.5 * energies))
+    @test solve(Q; solver=:boltzmann, offset=2, beta=0.5).log_partition ≈
+          log(sum(exp, -0.5 * energies))
     @test solve(16, 1:16, [2:16; 1], fill(-1, 16); spin=true, solver=:exact).energies == [-16]
     @test solve(Q; num_sweeps=0, initial_states=ones(n, 1)).states == ones(n, 1)
-    measured = solve([1;;]; spin=true, solver=:quantum, betas=ones(40), fields=fill(2, 40), num_reads=20_000, rng)
+    measured = solve([1;;]; spin=true, solver=:quantum, betas=ones(40), fields=fill(2, 40),
+                     num_reads=20_000, rng)
     @test sum(measured.states) / 20_000 ≈ -tanh(√5) / √5 atol = 0.03
     @test_throws "finite" solve([NaN;;])
     @test_throws "num_raeds" solve(Q; num_raeds=2)

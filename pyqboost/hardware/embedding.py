@@ -137,7 +137,7 @@ def quadratic_assignment(
     """Search for distinct places p that minimise ``sum(flows[i, j] * distances[p[i], p[j]])``.
 
     Neither matrix need be symmetric. The other parameters are those of `embed`, but the default
-    method, "both", anneals for half of the time and then runs tabu search.
+    method, "both", runs rounds of annealing and tabu search.
 
     Examples
     --------

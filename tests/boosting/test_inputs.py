@@ -2,9 +2,12 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from oracles import seeds
 from scipy import sparse
 
-from pyqboost import QBoostClassifier
+from pyqboost import QBoostClassifier, load
 
 random = np.random.default_rng(0)
 FRAME = pd.DataFrame(
@@ -17,8 +20,8 @@ FRAME = pd.DataFrame(
 LABELS = FRAME.town.isin(["B", "E"]).to_numpy() & (FRAME.age > 40).to_numpy()
 
 
-def fit(X, y=LABELS, **settings):
-    return QBoostClassifier(6, random_state=0).fit(X, y, **settings)
+def fit(X, y=LABELS, **options):
+    return QBoostClassifier(6, random_state=0).fit(X, y, **options)
 
 
 def test_categories_make_one_rule_and_identifiers_none():
@@ -96,8 +99,8 @@ def test_large_close_numbers_are_told_apart():
 @pytest.mark.parametrize("pair", [["no", "yes"], [-1, 1], [False, True], [0.5, 1.5], [b"a", b"b"]])
 def test_any_label_type(pair):
     labels = np.array(pair)[LABELS.astype(int)]
-    for given in (labels, labels.tolist(), pd.Series(labels).astype("category")):
-        np.testing.assert_array_equal(fit(FRAME, given).predict(FRAME), labels)
+    for form in (labels, labels.tolist(), pd.Series(labels).astype("category")):
+        np.testing.assert_array_equal(fit(FRAME, form).predict(FRAME), labels)
 
 
 @pytest.mark.parametrize(
@@ -131,3 +134,43 @@ def test_bad_training_data_names_the_cause(X, y, words):
 def test_changed_columns_name_the_cause(X, words):
     with pytest.raises(ValueError, match=words):
         fit(FRAME).predict(X)
+
+
+@settings(max_examples=300)
+@given(
+    seed=seeds,
+    rows=st.sampled_from([2, 3, 7, 40, 41, 150]),
+    classes=st.integers(2, 6),
+    weighted=st.booleans(),
+    options=st.fixed_dictionaries(
+        {
+            "max_learners": st.sampled_from([None, 1, 2, 5, 60]),
+            "weight_bits": st.sampled_from([1, 2, 8]),
+            "window": st.sampled_from([8, 52]),
+            "algorithm": st.sampled_from(["newton", "newton", "paper"]),
+            "weak_learner": st.sampled_from(["stump", "histogram"]),
+            "class_weight": st.sampled_from([None, "balanced"]),
+        }
+    ),
+)
+def test_any_awkward_table_gives_a_sound_model(tmp_path, seed, rows, classes, weighted, options):
+    random = np.random.default_rng(seed)
+    y = np.append([0, 1], random.geometric(random.uniform(0.3, 0.98), rows - 2) % classes)
+    X = pd.DataFrame(
+        {
+            "signal": np.where(random.random(rows) < 0.2, np.nan, y + random.normal(size=rows)),
+            "constant": 1.0,
+            "empty": np.nan,
+            "wide": random.normal(size=rows) * 10.0 ** random.integers(-200, 200, rows),
+            "text": pd.Categorical.from_codes(np.where(random.random(rows) < 0.5, y, -1), range(6)),
+            "names": [f"n{k}" for k in range(rows)],
+        }
+    ).iloc[:, random.permutation(6)[: random.integers(1, 7)]]
+    weights = np.append([1, 1], random.lognormal(0, 4, rows - 2) * (random.random(rows - 2) < 0.8))
+    model = QBoostClassifier(random_state=0, **options).fit(X, y, weights if weighted else None)
+    chances = model.predict_proba(X)
+    assert chances.sum(axis=1) == pytest.approx(1)
+    assert model.n_learners_ <= (options["max_learners"] or np.inf)
+    assert np.isfinite(model.feature_importances_).all()
+    model.save(tmp_path / "model.json")
+    np.testing.assert_array_equal(load(tmp_path / "model.json").predict_proba(X), chances)

@@ -2,11 +2,10 @@
 #include "kernels/annealing.h"
 #include "kernels/worldlines.h"
 
-/* The fitted schedule is the linear H(t) = t H - (1 - t) field sum(X) at one low temperature. The
- * field equals the temperature that would accept the first of these shares of flips. The
- * temperature is well below the one that would accept the second, so quantum fluctuations do the
- * work. */
-static const double SHARES[2] = {0.15, 0.002}, COOLING = 3;
+/* The fitted schedule is the linear H(t) = t H - (1 - t) field sum(X) at one low temperature. Its
+ * unit is the temperature that would accept this share of thermal flips. Beta grows with the number
+ * of slices, which keeps a slice's thickness at what anneals best. */
+static const double SHARE = 0.15, FIELD = 0.65, THICKNESS = 4;
 
 enum {
     VECTORS = QB_WORD / LANES,
@@ -42,9 +41,11 @@ INLINE void move_slices(const landscape *land, int vectors, vi32 *fields, int32_
     }
     qb_row row = qb_row_of(land->problem, i);
     const int32_t *values = values_of(land, i);
+    bool dense = qb_is_dense(land->problem);
     for (int32_t k = 0; k < row.count; k++) {
-        vi32 *other = fields + (int64_t)row.neighbours[k] * vectors + first;
-        UNROLLED for (int v = 0; v < count; v++) other[v] += changes[v] * values[k];
+        vi32 *other = fields + (int64_t)(dense ? k : row.neighbours[k]) * vectors + first;
+        vi32 value = splat(values[k]);
+        UNROLLED for (int v = 0; v < count; v++) other[v] += changes[v] * value;
     }
 }
 
@@ -204,23 +205,23 @@ qb_status KERNEL(path_integral)(qb_search *search, qb_error *error) {
     QB_SCRATCH(scratch);
     if (!KERNEL(landscape)(&scratch, problem, FINE_BITS, &plan.land))
         return QB_OUT_OF_MEMORY(error);
-    if (!options->fields) {
-        double fitted[2];
-        if (!KERNEL(temperatures)(&plan.land, plan.num_sweeps, 2, SHARES, fitted))
-            return QB_OUT_OF_MEMORY(error);
-        plan.beta = options->beta >= 0 ? options->beta : fitted[1] ? COOLING / fitted[1] : 1;
-        if (options->betas && options->num_steps)
-            plan.beta = fmin(options->betas[options->num_steps - 1], 1e300);
-        plan.field = options->transverse_field >= 0 ? options->transverse_field : fitted[0];
-        search->outcome->transverse_field = plan.field;
-    }
-    if (!options->betas)
-        search->outcome->beta_range[0] = search->outcome->beta_range[1] = plan.beta;
     plan.measures =
         options->fields && options->num_steps && options->fields[options->num_steps - 1] > 0;
     plan.slices = options->num_slices ? options->num_slices
                   : plan.measures     ? slices_to_measure(&plan)
                                       : SLICES_TO_SEARCH;
+    if (!options->fields) {
+        double unit;
+        if (!KERNEL(temperatures)(&plan.land, plan.num_sweeps, 1, &SHARE, &unit))
+            return QB_OUT_OF_MEMORY(error);
+        plan.beta = options->beta >= 0 ? options->beta : unit ? THICKNESS * plan.slices / unit : 1;
+        if (options->betas && options->num_steps)
+            plan.beta = fmin(options->betas[options->num_steps - 1], 1e300);
+        plan.field = options->transverse_field >= 0 ? options->transverse_field : FIELD * unit;
+        search->outcome->transverse_field = plan.field;
+    }
+    if (!options->betas)
+        search->outcome->beta_range[0] = search->outcome->beta_range[1] = plan.beta;
     search->outcome->num_slices = plan.slices;
     plan.reads_a_task = QB_MAX(1, QB_WORD / plan.slices);
     plan.sweep_time =
