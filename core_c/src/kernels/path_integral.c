@@ -76,6 +76,9 @@ INLINE void sweep_with(paths *p, int words, int width, double beta, double field
                 }
             }
         }
+        /* A frozen variable is the usual case. */
+        if (words == 1 && !(~pins[0] & rings.used))
+            continue;
         free_clusters(rings, spins, bonds, stays, pins);
         for (int w = 0; w < words; w++) {
             if (!pins[w])

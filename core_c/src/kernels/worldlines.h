@@ -63,7 +63,8 @@ INLINE void free_clusters(rings r, const uint32_t *spins, uint32_t *bonds, const
     uint32_t across = wraps & (pins[last] ^ pins[0] << r.span);
     pins[last] |= across;
     pins[0] |= across >> r.span;
-    spread(r.words, bonds, pins);
+    if (across)
+        spread(r.words, bonds, pins);
     for (int w = 0; w <= last; w++)
         pins[w] = ~pins[w] & (w < last ? UINT32_MAX : r.used);
 }
