@@ -1,12 +1,16 @@
 """Machine learning by discrete optimisation."""
 
 from importlib import import_module
+from pkgutil import extend_path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from pyqboost._core import available_isas, isa
     from pyqboost.boosting.classifier import QBoostClassifier
     from pyqboost.loading import load
+
+# Python started in a clone finds these sources first, and the extension is in the installed copy.
+__path__ = extend_path(__path__, __name__)
 
 __all__ = ["QBoostClassifier", "available_isas", "isa", "load"]
 
