@@ -70,10 +70,10 @@ class Newton:
             errors += self.rows.unit * (negative[-1] + min(0, (positive - negative).min()))
         return Vote.of(pool, points, links, loss, errors)
 
-    def relink(self, vote: Vote) -> Vote:
+    def relink(self, vote: Vote, most_ridge: float = np.inf) -> Vote:
         """The same points, with links fitted to these rows."""
         self.rows.cast(vote.learners)
-        return self._score(vote.learners, vote.points[None], self.ridge)
+        return self._score(vote.learners, vote.points[None], min(self.ridge, most_ridge))
 
     def _expand(self, vote: Vote, count: int) -> tuple[list[Learner], Integers, Quadratic]:
         """A pool that starts with the members, its distinct learners, and the model over those."""
@@ -143,9 +143,8 @@ class Newton:
     def calibrated(self, vote: Vote) -> Vote:
         """Refit the links, shrunk only by what the search for each weight overstates."""
         for _ in range(_CALIBRATION_ROUNDS * bool(len(vote))):
-            self.rows.cast(vote.learners)
             ridge = _OPTIMISM * np.count_nonzero(vote.points) / (vote.weights**2).sum()
-            vote = self._score(vote.learners, vote.points[None], min(self.ridge, ridge))
+            vote = self.relink(vote, ridge)
         return vote
 
     def empty(self) -> Vote:

@@ -42,7 +42,7 @@ class _Folding:
         pulls = tile.fields + self.matrix @ spins
         gains = np.sort(pulls * spins)[::-1]
         last = min(int(self.freedom), len(gains) - 1)
-        bias = max(0.0, (gains[last - 1] + gains[last]) / 2) if gains[last] > 0 else 0.0
+        bias = (gains[last - 1] + gains[last]) / 2 if gains[last] > 0 else 0.0
         fields = pulls - kept - bias * spins
         # A field that outweighs its couplings says no more by being larger, and would shrink the
         # rest of the problem into the chip's noise.

@@ -37,11 +37,6 @@ static inline qb_row qb_row_of(const qb_problem *problem, int32_t i) {
                     problem->values + start};
 }
 
-/* The lower of a variable's two values; the higher is always 1. */
-static inline int8_t qb_low(const qb_problem *problem) {
-    return problem->vartype == QB_SPIN ? -1 : 0;
-}
-
 qb_status qb_check_states(qb_vartype vartype, int32_t n, int64_t count, const int8_t *states,
                           const char *name, qb_error *error);
 
