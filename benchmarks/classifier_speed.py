@@ -1,6 +1,5 @@
 """Time to fit and to predict, beside LightGBM's and AdaBoost's stumps."""
 
-import gzip
 import re
 from collections.abc import Iterator
 from functools import partial
@@ -10,20 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from classifier_size import lightgbm_stumps
+from digits import read_mnist
 from harness import duration, fastest, heading, ratio, row
 from scipy import sparse
 from sklearn.datasets import make_classification
 from sklearn.ensemble import AdaBoostClassifier
 
 from pyqboost import QBoostClassifier
-
-
-def read_mnist(folder: Path, part: str) -> tuple[Any, Any]:
-    images, labels = (
-        np.frombuffer(gzip.decompress((folder / f"{part}-{name}-ubyte.gz").read_bytes()), "u1")
-        for name in ("images-idx3", "labels-idx1")
-    )
-    return images[16:].reshape(-1, 784).astype(np.float32), labels[8:]
 
 
 def generated(rows: int, columns: int) -> tuple[Any, ...]:
@@ -33,7 +25,8 @@ def generated(rows: int, columns: int) -> tuple[Any, ...]:
 
 
 def workloads(data: Path) -> Iterator[tuple[str, int, tuple[Any, ...]]]:
-    (X, y), (T, t) = (read_mnist(data / "mnist", part) for part in ("train", "t10k"))
+    X, y, T, t = read_mnist(data / "mnist")
+    X, T = (images.reshape(-1, 784).astype(np.float32) for images in (X, T))
     yield "MNIST, even against odd", 32, (X, y % 2, T, t % 2)
     yield (
         "The same, as a sparse matrix",

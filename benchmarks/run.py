@@ -1,6 +1,7 @@
 """Prints the tables in docs/benchmarks.md. Run it on an idle machine."""
 
 import argparse
+import sys
 from importlib import import_module
 from pathlib import Path
 
@@ -8,7 +9,14 @@ from threadpoolctl import threadpool_limits
 
 import pyqboost
 
-SUITES = ["classifier_size", "classifier_speed", "sampler_speed", "time_to_target", "hardware"]
+SUITES = [
+    "classifier_size",
+    "classifier_speed",
+    "sampler_speed",
+    "time_to_target",
+    "hardware",
+    "coding_speed",
+]
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
@@ -16,6 +24,7 @@ if __name__ == "__main__":
     parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"any of {SUITES}; default: all")
     options = parser.parse_args()
     print(f"pyqboost {pyqboost.__version__}, {pyqboost.isa()} kernels")
+    sys.path.append(str(Path(__file__).parents[1] / "experiments"))
     for suite in options.suites or SUITES:
         module = import_module(suite)
         with threadpool_limits(1):

@@ -4,6 +4,8 @@ import os
 from numbers import Integral, Real
 from typing import Any
 
+import numpy as np
+
 
 def check_integer(name: str, value: Any, low: int, high: int = 2**31 - 1) -> int:
     """Return `value` as an int, or raise an error that names the argument."""
@@ -34,6 +36,15 @@ def thread_count(n_jobs: int | None) -> int:
         return count
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return max(1, (cores or 1) + 1 + count)
+
+
+def generator_of(random_state: Any) -> np.random.Generator:
+    """Read `random_state` as scikit-learn does. A Generator is used as it is."""
+    if not isinstance(random_state, int | np.integer | np.random.Generator):
+        from sklearn.utils import check_random_state
+
+        random_state = check_random_state(random_state).randint(2**31)
+    return np.random.default_rng(random_state)
 
 
 def seed_value(seed: int | None) -> int:

@@ -140,3 +140,11 @@ def refit_supports(
 def predict(
     table: Table, columns: Integers, thresholds: Floats, points: Integers, threads: int, /
 ) -> Integers: ...
+
+MAX_ATOMS: int
+
+class Atoms:
+    def __init__(self, values: Floats, /) -> None: ...
+    def encode(
+        self, signals: Floats, penalty: float, effort: float, seed: int, threads: int, /
+    ) -> States: ...

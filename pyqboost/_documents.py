@@ -1,9 +1,10 @@
 """The envelope of every saved model: JSON that names its kind and its format version."""
 
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
+import numpy as np
 
 from pyqboost._files import PathLike, replacing
 
@@ -19,6 +20,22 @@ class Envelope(msgspec.Struct):
     version: int
     kind: str = ""
     model: msgspec.Raw = msgspec.Raw(b"null")
+
+
+def plain(value: Any) -> Any:
+    """NumPy's scalars as Python's."""
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def plain_arguments(given: dict[str, Any]) -> dict[str, Any]:
+    """An estimator's arguments, with stand-ins for a solver object and a random generator."""
+    values = {name: plain(value) for name, value in given.items()}
+    if not isinstance(values["solver"], str):
+        # No solver has this name, so a later call cannot quietly use another.
+        values["solver"] = f"<{type(values['solver']).__name__}>"
+    if not isinstance(values["random_state"], int):
+        values["random_state"] = None
+    return values
 
 
 def write_document(path: PathLike, kind: str, model: msgspec.Struct) -> None:
@@ -52,6 +69,10 @@ def read_document(path: PathLike, kind: str, body: type[Body]) -> Body:
     envelope = read_envelope(path)
     if envelope.kind != kind:
         raise ValueError(f"{path} holds a model of kind {envelope.kind!r}, not a {kind}")
+    return read_body(path, envelope, body)
+
+
+def read_body(path: PathLike, envelope: Envelope, body: type[Body]) -> Body:
     try:
         return msgspec.json.decode(envelope.model, type=body)
     except msgspec.DecodeError as error:

@@ -1,12 +1,20 @@
 """Opens a saved model of any kind."""
 
-from pyqboost._documents import read_document
+from pkgutil import resolve_name
+from typing import Any
+
+from pyqboost._documents import read_body, read_envelope
 from pyqboost._files import PathLike
-from pyqboost.boosting.classifier import QBoostClassifier
-from pyqboost.boosting.saved import KIND, SavedClassifier
+
+# For each kind: the body of its file, and the class that restores it.
+_KINDS = {
+    "classifier": ("boosting.saved:SavedClassifier", "boosting.classifier:QBoostClassifier"),
+    "coder": ("coding.saved:SavedCoder", "coding:BinarySparseCoder"),
+    "image coder": ("coding.saved:SavedImageCoder", "coding:ImageCoder"),
+}
 
 
-def load(path: PathLike) -> QBoostClassifier:
+def load(path: PathLike) -> Any:
     """Open a model that `save` wrote. The file is checked, and no code in it is ever run.
 
     Parameters
@@ -21,9 +29,14 @@ def load(path: PathLike) -> QBoostClassifier:
     Examples
     --------
     >>> import os, tempfile
+    >>> from pyqboost import QBoostClassifier
     >>> path = os.path.join(tempfile.mkdtemp(), "model.json")
     >>> QBoostClassifier().fit([[0], [1]] * 10, ["no", "yes"] * 10).save(path)
     >>> load(path).predict([[1]]).tolist()
     ['yes']
     """
-    return QBoostClassifier._restore(read_document(path, KIND, SavedClassifier))
+    envelope = read_envelope(path)
+    if envelope.kind not in _KINDS:
+        raise ValueError(f"{path} holds a model of the unknown kind {envelope.kind!r}")
+    body, model = (resolve_name(f"pyqboost.{name}") for name in _KINDS[envelope.kind])
+    return model._restore(read_body(path, envelope, body))

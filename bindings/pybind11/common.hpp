@@ -56,5 +56,12 @@ template <class T, void (*Free)(T *)> struct Freer {
 };
 template <class T, void (*Free)(T *)> using Owned = std::unique_ptr<T, Freer<T, Free>>;
 
+// A poll function, through which Ctrl-C ends a call.
+inline int check_signals(void *) {
+    py::gil_scoped_acquire acquired;
+    return PyErr_CheckSignals() != 0;
+}
+
+void bind_coding(py::module_ &module);
 void bind_solving(py::module_ &module);
 void bind_training(py::module_ &module);

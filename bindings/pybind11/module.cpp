@@ -13,6 +13,7 @@ PYBIND11_MODULE(_core, module) {
             names.append(qb_isa_available(index));
         return names;
     });
+    bind_coding(module);
     bind_solving(module);
     bind_training(module);
 }

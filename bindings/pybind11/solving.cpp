@@ -54,11 +54,6 @@ Out<double> energies(const Problem &problem, In<int8_t> states) {
     return found;
 }
 
-int check_signals(void *) {
-    py::gil_scoped_acquire acquired;
-    return PyErr_CheckSignals() != 0;
-}
-
 // Holds the arrays that the C options point to.
 struct Options : qb_options {
     std::optional<In<double>> schedule, field_schedule;

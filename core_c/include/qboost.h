@@ -353,6 +353,33 @@ typedef struct qb_steps {
 qb_status qb_predict(const qb_table *table, const qb_steps *steps, int32_t num_threads,
                      int32_t *totals, qb_error *error);
 
+/* ---- Binary sparse coding --------------------------------------------------------------------
+ * The code a of a signal x minimises |x - sum_i a_i atom_i|^2 / 2 + penalty * sum_i a_i over bits.
+ */
+
+#define QB_MAX_ATOMS 8192
+
+/* Atoms and their Gram matrix, in single precision. */
+typedef struct qb_atoms qb_atoms;
+
+/* From `count` atoms of `width` values each, at any norm. */
+qb_status qb_atoms_create(int32_t count, int32_t width, const double *values, qb_atoms **atoms,
+                          qb_error *error);
+void qb_atoms_free(qb_atoms *atoms);
+
+typedef struct qb_signals {
+    int64_t count;
+    qb_dtype dtype;     /* QB_FLOAT64 or QB_FLOAT32 */
+    const void *values; /* count x width */
+    double penalty;     /* at least 0 */
+    double effort;      /* multiplies the length of each search; 1 is usual */
+} qb_signals;
+
+/* Writes codes (signals x atoms) that a tabu search finds by adding, dropping and swapping atoms.
+ * A code depends on its own signal alone. Of the options, it reads seed, num_threads and poll. */
+qb_status qb_encode(const qb_atoms *atoms, const qb_signals *signals, const qb_options *options,
+                    int8_t *codes, qb_error *error);
+
 #pragma GCC visibility pop
 
 #ifdef __cplusplus

@@ -6,10 +6,10 @@ import msgspec
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import check_array, check_random_state
+from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from pyqboost._arguments import check_integer, thread_count
+from pyqboost._arguments import check_integer, generator_of, thread_count
 from pyqboost._documents import write_document
 from pyqboost._files import PathLike
 from pyqboost._types import Array, Floats, Integers
@@ -150,9 +150,6 @@ class QBoostClassifier(ClassifierMixin, BaseEstimator):
             bits = 1 if self.algorithm == "paper" else 4
         bits = check_integer("weight_bits", bits, 1, MAX_WEIGHT_BITS)
         least_window = bits if self.algorithm == "paper" else min(bits, 2)
-        seed = self.random_state
-        if not isinstance(seed, int | np.integer | np.random.Generator):
-            seed = check_random_state(seed).randint(2**31)
         return Training(
             algorithm=self.algorithm,
             weak_learner=learner,
@@ -163,7 +160,7 @@ class QBoostClassifier(ClassifierMixin, BaseEstimator):
             window=check_integer("window", self.window, least_window, MAX_WINDOW),
             solver=batch_solver(self.solver, self.n_jobs),
             threads=thread_count(self.n_jobs),
-            random=np.random.default_rng(seed),
+            random=generator_of(self.random_state),
             verbose=self.verbose,
         )
 

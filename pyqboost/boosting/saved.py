@@ -5,6 +5,7 @@ from typing import Annotated, Any, Self
 import msgspec
 import numpy as np
 
+from pyqboost._documents import plain, plain_arguments
 from pyqboost._types import Array
 from pyqboost.boosting.columns import default_names
 from pyqboost.boosting.scorecard import Scorecard
@@ -14,11 +15,6 @@ KIND = "classifier"
 
 Plain = bool | int | float | str
 _LABEL_TYPE = r"^(bool|u?int(8|16|32|64)|float(16|32|64)|str|bytes|object|datetime64\[\w+\])$"
-
-
-def plain(value: Any) -> Any:
-    """NumPy's scalars as Python's."""
-    return value.item() if isinstance(value, np.generic) else value
 
 
 class Labels(msgspec.Struct, forbid_unknown_fields=True):
@@ -61,12 +57,7 @@ class Parameters(msgspec.Struct, forbid_unknown_fields=True):
 
     @classmethod
     def of(cls, given: dict[str, Any], classes: Array) -> Self:
-        values = {name: plain(value) for name, value in given.items()}
-        if not isinstance(values["solver"], str):
-            # No solver has this name, so a refit cannot quietly use another.
-            values["solver"] = f"<{type(values['solver']).__name__}>"
-        if not isinstance(values["random_state"], int):
-            values["random_state"] = None
+        values = plain_arguments(given)
         if isinstance(weights := values["class_weight"], dict):
             named = classes[[label in weights for label in classes]]
             values["class_weight"] = Labels.of(named), [float(weights[label]) for label in named]

@@ -36,9 +36,12 @@ class SolverError(RuntimeError):
     ----------
     model : estimator or None
         If this ended a fit: the best model so far, fitted and ready to use.
+    codes : ndarray or None
+        If this ended sparse coding: the codes of the first rows, which were finished.
     """
 
     model: Any = None
+    codes: Any = None
 
 
 @contextmanager
@@ -101,6 +104,10 @@ def batch_solver(solver: Any, n_jobs: int | None = None) -> BatchSolver:
         settings = {"num_reads": 4, "num_sweeps": 250}
         return partial(_solve_dimod, neal.SimulatedAnnealingSampler(), settings)
     if isinstance(solver, str):
+        if solver.startswith("<"):
+            raise ValueError(
+                f"a saved model does not hold its solver, {solver}: give one with set_params"
+            )
         if solver not in NAMED:
             raise ValueError(
                 f"unknown solver {solver!r}: give one of {[*NAMED, 'neal']}, or a dimod sampler"

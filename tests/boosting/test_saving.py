@@ -55,7 +55,7 @@ def test_class_weights_are_kept_and_a_sampler_is_not_replaced(path):
     model = QBoostClassifier(2, window=6, solver=dimod.ExactSolver(), class_weight={0: 2, 2: 0.5})
     model.fit(FRAME, CLASS).save(path)
     assert load(path).class_weight == {0: 2, 2: 0.5}
-    with pytest.raises(ValueError, match="unknown solver '<ExactSolver>'"):
+    with pytest.raises(ValueError, match="does not hold its solver, <ExactSolver>"):
         load(path).fit(FRAME, CLASS)
 
 

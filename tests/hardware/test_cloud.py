@@ -15,7 +15,7 @@ from oracles import all_states
 from sklearn.base import clone
 from sklearn.datasets import load_breast_cancer
 
-from pyqboost import QBoostClassifier
+from pyqboost import BinarySparseCoder, QBoostClassifier
 from pyqboost.hardware import BudgetError, DWave
 from pyqboost.problems import QuboBatch
 from pyqboost.samplers import SolverError, solve_batch
@@ -182,3 +182,11 @@ def test_the_hybrid_solver_is_charged_its_time_limit(leap):
 def test_a_parameter_that_the_solver_lacks_is_named(leap):
     with pytest.raises(ValueError, match="no parameter 'speed'"):
         dwave(leap).sample(TRIANGLE, speed=3)
+
+
+def test_several_signals_share_a_coding_job(leap):
+    solver = dwave(leap)
+    coder = BinarySparseCoder(dictionary=[[3, 3], [1, 0], [0, 2]], penalty=0.1, solver=solver)
+    assert coder.fit_transform([[1, 2], [3, 3]] * 6).tolist() == [[0, 1, 1], [1, 0, 0]] * 6
+    assert 0 < len(leap.jobs) <= 3
+    assert not client_threads()

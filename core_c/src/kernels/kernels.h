@@ -2,6 +2,7 @@
 #ifndef QB_KERNELS_H
 #define QB_KERNELS_H
 
+#include "coding/coding.h"
 #include "exact/branch.h"
 #include "exact/tree.h"
 #include "training/training.h"
@@ -25,7 +26,10 @@
     X(void, add_up, (const qb_votes *, int64_t start, int count, const int32_t *, int32_t *))      \
     X(void, gram, (const qb_gram_block *))                                                         \
     X(void, step, (const double *block, double threshold, int32_t points, int32_t *totals))        \
-    X(void, sweep, (double *tableau, int size, int stride, int pivot))
+    X(void, sweep, (double *tableau, int size, int stride, int pivot))                             \
+    /* Writes the products of QB_SIGNALS signals (by width) with the atoms (by padded). */         \
+    X(void, project, (const qb_atoms *, const float *signals, float *products))                    \
+    X(void, find_codes, (const qb_code_search *, int count, const float *products, int8_t *codes))
 
 typedef struct qb_kernels {
     const char *name;

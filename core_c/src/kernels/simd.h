@@ -183,6 +183,26 @@ INLINE vf64 lower(vf64 a, vf64 b) {
 #endif
 }
 
+INLINE vf32 least_floats(vf32 a, vf32 b) {
+#ifdef X86
+    return X86(min_ps)(a, b);
+#else
+    return (vf32)blend(a < b, (vi32)a, (vi32)b);
+#endif
+}
+
+INLINE float least_float(vf32 a) {
+#if VECTOR_BYTES == 64
+    return _mm512_reduce_min_ps(a);
+#elif VECTOR_BYTES == 32
+    a = least_floats(a, _mm256_permute2f128_ps(a, a, 1));
+    a = least_floats(a, _mm256_shuffle_ps(a, a, 0x4e));
+    return least_floats(a, _mm256_shuffle_ps(a, a, 0xb1))[0];
+#else
+    return QB_MIN(QB_MIN(a[0], a[1]), QB_MIN(a[2], a[3]));
+#endif
+}
+
 INLINE vf64 magnitude(vf64 a) {
     return (vf64)((vi64)a & INT64_MAX);
 }
