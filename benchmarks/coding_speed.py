@@ -49,7 +49,7 @@ def matched_neal(atoms: Any, patches: Any, least: Any, share: float) -> tuple[fl
     for reads, sweeps in NEAL:
         seconds, codes = fastest(partial(neal_loop, atoms, patches, reads, sweeps, betas), 0)
         found = np.mean(errors(atoms, patches, codes) <= least + 1e-6)
-        if found >= share or seconds > 8:
+        if found >= share or seconds > 5:
             break
     return seconds / len(patches), found, f"{reads} × {sweeps}"
 

@@ -28,9 +28,8 @@ typedef struct qb_code_search {
     float penalty;
     double effort;
     uint64_t seed;
-    float *floats;      /* (QB_SIGNALS + 2) x padded */
-    int32_t *integers;  /* 4 QB_SIGNALS x padded */
-    const float **rows; /* padded */
+    float *floats;     /* QB_SIGNALS x (2 padded + QB_PAD) */
+    int32_t *integers; /* 4 QB_SIGNALS x padded */
 } qb_code_search;
 
 #endif

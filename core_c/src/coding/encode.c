@@ -82,9 +82,8 @@ qb_status qb_encode(const qb_atoms *atoms, const qb_signals *signals, const qb_o
     job.workers = QB_NEW(&scratch, worker, threads);
     for (int t = 0; t < threads && !scratch.failed; t++)
         job.workers[t] = (worker){{atoms, (float)penalty, signals->effort, options->seed,
-                                   QB_NEW(&scratch, float, (QB_SIGNALS + 2) * padded),
-                                   QB_NEW(&scratch, int32_t, 4 * QB_SIGNALS * padded),
-                                   QB_NEW(&scratch, const float *, padded)},
+                                   QB_NEW(&scratch, float, QB_SIGNALS * (2 * padded + QB_PAD)),
+                                   QB_NEW(&scratch, int32_t, 4 * QB_SIGNALS * padded)},
                                   QB_ZEROS(&scratch, float, (int64_t)QB_SIGNALS * atoms->width),
                                   QB_NEW(&scratch, float, QB_SIGNALS *padded)};
     if (scratch.failed)

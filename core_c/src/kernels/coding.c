@@ -10,8 +10,11 @@ enum {
     STAY = 1,
     STAY_SPREAD = 4
 };
+enum {
+    TILE = 4
+};
 /* A search ends after this many moves without a gain, times the square root of the atoms. */
-static const double PATIENCE = 9;
+static const double PATIENCE = 7;
 /* A smaller relative gain may be rounding error. */
 static const float NOISE = 0x1p-19f;
 
@@ -32,7 +35,9 @@ void KERNEL(project)(const qb_atoms *atoms, const float *signals, float *product
 /* Members sit in slots, and an empty slot holds the atom `none`. So every move has one form: an
  * atom takes a slot. Entering `none` drops a member, and taking an empty slot adds one. */
 typedef struct code {
-    float *fields;    /* what each atom adds to the objective, given the other members */
+    float
+        *fields; /* what each atom adds to the objective, given the other members; then -QB_NEVER */
+    float *costs;     /* of each atom's cheapest slot, whose number is in the last bits */
     int32_t *shut;    /* the move from which each atom may enter */
     int32_t *members; /* by slot */
     int32_t *held;    /* the move from which each slot may be taken */
@@ -49,8 +54,6 @@ typedef struct turn {
     int32_t none, padded, clock;
     int32_t mask; /* the low bits that can hold the number of an atom or of a slot */
     int32_t away, stay;
-    float *refunds, *costs;
-    const float **rows;
 } turn;
 
 typedef union key {
@@ -58,31 +61,44 @@ typedef union key {
     int32_t bits;
 } key;
 
-/* The cheapest allowed move. Numbers ride in the last bits of costs, so a minimum finds both. */
-INLINE bool choose(const turn *r, const code *c, int32_t *atom, int32_t *slot) {
-    for (int32_t p = 0; p < c->slots; p++) {
-        r->rows[p] = r->gram + (int64_t)c->members[p] * r->padded;
-        r->refunds[p] = (c->held[p] > r->clock) * QB_NEVER - c->fields[c->members[p]];
+/* The cheapest way in for each atom of a few vectors, from `first` on. Numbers ride in the last
+ * bits of costs, so that a minimum finds both. */
+INLINE vf32 price(const turn *r, const code *c, int32_t first, int vectors, vf32 least) {
+    vf32 never = (vf32){0} + QB_NEVER, costs[TILE] = {never, never, never, never};
+    vi32 number = {0}, high = splat(~r->mask);
+    for (int32_t p = 0; p < c->slots; p++, number += 1) {
+        const vf32 *row = (const vf32 *)(r->gram + (int64_t)c->members[p] * r->padded + first);
+        int32_t held = (r->clock - c->held[p]) >> 31;
+        float refund = -c->fields[(c->members[p] & ~held) | (r->padded & held)];
+        UNROLLED for (int v = 0; v < vectors; v++) costs[v] =
+            least_floats(costs[v], (vf32)(((vi32)(refund - row[v]) & high) | number));
     }
-    vf32 never = (vf32){0} + QB_NEVER, least = never;
-    vi32 here = lane_numbers();
-    for (int32_t j = 0; j < r->padded; j += LANES, here += LANES) {
-        vf32 costs = never;
-        vi32 numbers = {0};
-        for (int32_t p = 0; p < c->slots; p += 2, numbers += 2) {
-            vi32 even = (vi32)(r->refunds[p] - *(const vf32 *)(r->rows[p] + j));
-            vi32 odd = (vi32)(r->refunds[p + 1] - *(const vf32 *)(r->rows[p + 1] + j));
-            costs = least_floats(costs, least_floats((vf32)((even & ~r->mask) | numbers),
-                                                     (vf32)((odd & ~r->mask) | (numbers + 1))));
-        }
-        *(vf32 *)(r->costs + j) = costs;
-        vi32 keys = ((vi32)(costs + *(const vf32 *)(c->fields + j)) & ~r->mask) | here;
+    UNROLLED for (int v = 0; v < vectors; v++) {
+        int32_t j = first + v * LANES;
+        *(vf32 *)(c->costs + j) = costs[v];
+        vi32 keys =
+            ((vi32)(costs[v] + *(const vf32 *)(c->fields + j)) & high) | (lane_numbers() + j);
         vi32 shut = *(const vi32 *)(c->shut + j) > r->clock;
         least = least_floats(least, (vf32)blend(shut, (vi32)never, keys));
     }
+    return least;
+}
+
+INLINE vf32 price_all(const turn *r, const code *c) {
+    vf32 least = (vf32){0} + QB_NEVER;
+    int32_t j = 0;
+    for (; j + TILE * LANES <= r->padded; j += TILE * LANES)
+        least = price(r, c, j, TILE, least);
+    UNROLLED for (int rest = 1; rest < TILE; rest++) if (j + rest * LANES == r->padded) least =
+        price(r, c, j, rest, least);
+    return least;
+}
+
+/* The cheapest move. False if none is allowed. */
+INLINE bool choose(const turn *r, const code *c, vf32 least, int32_t *atom, int32_t *slot) {
     key found = {least_float(least)};
     *atom = found.bits & r->mask;
-    *slot = (key){r->costs[*atom]}.bits & r->mask;
+    *slot = (key){c->costs[*atom]}.bits & r->mask;
     return found.cost < QB_NEVER / 2;
 }
 
@@ -119,6 +135,7 @@ INLINE bool begin(const qb_code_search *search, const float *products, code *c) 
         *(vi32 *)(c->held + j) = splat(0);
         any |= worthy;
     }
+    c->fields[atoms->padded] = -QB_NEVER;
     return sign_bits(any);
 }
 
@@ -140,19 +157,19 @@ void KERNEL(find_codes)(const qb_code_search *search, int count, const float *pr
     const qb_atoms *atoms = search->atoms;
     int64_t padded = atoms->padded;
     int32_t patience = (int32_t)(search->effort * PATIENCE * sqrt(atoms->count)) + 1;
-    turn r = {.gram = atoms->gram,
-              .none = atoms->count,
-              .padded = atoms->padded,
-              .mask = (int32_t)(UINT32_MAX >> __builtin_clz((uint32_t)padded - 1)),
-              .refunds = search->floats,
-              .costs = search->floats + padded,
-              .rows = search->rows};
+    turn r = {
+        .gram = atoms->gram,
+        .none = atoms->count,
+        .padded = atoms->padded,
+        .mask = (int32_t)(UINT32_MAX >> __builtin_clz((uint32_t)padded - 1)),
+    };
     code codes[QB_SIGNALS];
     int live = 0;
     memset(bits, 0, (size_t)count * atoms->count);
     for (int s = 0; s < count; s++) {
         int32_t *own = search->integers + 4 * s * padded;
-        codes[live] = (code){.fields = search->floats + (s + 2) * padded,
+        codes[live] = (code){.costs = search->floats + s * (2 * padded + QB_PAD),
+                             .fields = search->floats + s * (2 * padded + QB_PAD) + padded,
                              .shut = own,
                              .members = own + padded,
                              .held = own + 2 * padded,
@@ -167,12 +184,16 @@ void KERNEL(find_codes)(const qb_code_search *search, int count, const float *pr
         r.stay = STAY + qb_random_below(&random, STAY_SPREAD);
         int32_t atom[QB_SIGNALS], slot[QB_SIGNALS];
         bool allowed[QB_SIGNALS];
+        vf32 least[QB_SIGNALS];
         for (int s = 0; s < live; s++)
-            allowed[s] = choose(&r, &codes[s], &atom[s], &slot[s]);
+            least[s] = price_all(&r, &codes[s]);
+        for (int s = 0; s < live; s++)
+            allowed[s] = choose(&r, &codes[s], least[s], &atom[s], &slot[s]);
+        for (int s = 0; s < live; s++)
+            if (allowed[s])
+                move(&r, &codes[s], atom[s], slot[s]);
         for (int s = live; s--;) {
             code *c = &codes[s];
-            if (allowed[s])
-                move(&r, c, atom[s], slot[s]);
             if (!is_over(&r, c, patience))
                 continue;
             for (int32_t p = 0; p < c->best_slots; p++)
