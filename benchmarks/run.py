@@ -16,6 +16,7 @@ SUITES = [
     "time_to_target",
     "hardware",
     "coding_speed",
+    "detector_speed",
 ]
 
 if __name__ == "__main__":

@@ -8,16 +8,25 @@ if TYPE_CHECKING:
     from pyqboost._core import available_isas, isa
     from pyqboost.boosting.classifier import QBoostClassifier
     from pyqboost.coding import BinarySparseCoder
+    from pyqboost.detection.detector import CascadeDetector
     from pyqboost.loading import load
 
 # Python started in a clone finds these sources first, and the extension is in the installed copy.
 __path__ = extend_path(__path__, __name__)
 
-__all__ = ["BinarySparseCoder", "QBoostClassifier", "available_isas", "isa", "load"]
+__all__ = [
+    "BinarySparseCoder",
+    "CascadeDetector",
+    "QBoostClassifier",
+    "available_isas",
+    "isa",
+    "load",
+]
 
 # Imported on first use: scikit-learn alone takes longer to load than most commands take to run.
 _HOMES = {
     "BinarySparseCoder": "pyqboost.coding",
+    "CascadeDetector": "pyqboost.detection.detector",
     "QBoostClassifier": "pyqboost.boosting.classifier",
     "available_isas": "pyqboost._core",
     "isa": "pyqboost._core",

@@ -148,3 +148,32 @@ class Atoms:
     def encode(
         self, signals: Floats, penalty: float, effort: float, seed: int, threads: int, /
     ) -> States: ...
+
+BINS: int
+CHANNELS: int
+MAX_CELLS: int
+MAX_PIXELS: int
+MAX_TILES: int
+
+_View = tuple[float, float, float, int, int, int]
+
+def channels(image: Floats, view: _View, /) -> Array: ...
+
+class Windows:
+    def __init__(self, channels: Array, /) -> None: ...
+    def fit(
+        self, rectangles: Integers, masses: Floats, threads: int, /
+    ) -> tuple[Integers, Floats]: ...
+    def bins(self, rectangles: Integers, threads: int, /) -> Array: ...
+
+def detect(
+    shape: tuple[int, int],
+    stages: Sequence[tuple[int, int, float]],
+    rectangles: Integers,
+    image: Floats,
+    views: Sequence[_View],
+    threshold: float,
+    overlap: float,
+    threads: int,
+    /,
+) -> Floats: ...

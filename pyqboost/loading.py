@@ -11,6 +11,7 @@ _KINDS = {
     "classifier": ("boosting.saved:SavedClassifier", "boosting.classifier:QBoostClassifier"),
     "coder": ("coding.saved:SavedCoder", "coding:BinarySparseCoder"),
     "image coder": ("coding.saved:SavedImageCoder", "coding:ImageCoder"),
+    "detector": ("detection.saved:SavedDetector", "detection.detector:CascadeDetector"),
 }
 
 

@@ -23,11 +23,8 @@ struct Atoms {
         expect(values, {ANY, width}, "the signals");
         qb_signals signals = {values.shape(0), single ? QB_FLOAT32 : QB_FLOAT64, values.data(),
                               penalty, effort};
-        qb_options options;
-        qb_options_defaults(&options, QB_TABU);
+        qb_options options = interruptible(threads);
         options.seed = seed;
-        options.num_threads = threads;
-        options.poll = check_signals;
         Out<int8_t> codes({values.shape(0), count});
         call(qb_encode, handle.get(), &signals, &options, codes.mutable_data());
         return codes;

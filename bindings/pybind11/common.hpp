@@ -62,6 +62,15 @@ inline int check_signals(void *) {
     return PyErr_CheckSignals() != 0;
 }
 
+inline qb_options interruptible(int32_t threads) {
+    qb_options options;
+    qb_options_defaults(&options, QB_TABU);
+    options.num_threads = threads;
+    options.poll = check_signals;
+    return options;
+}
+
 void bind_coding(py::module_ &module);
+void bind_detection(py::module_ &module);
 void bind_solving(py::module_ &module);
 void bind_training(py::module_ &module);

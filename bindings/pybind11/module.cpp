@@ -14,6 +14,7 @@ PYBIND11_MODULE(_core, module) {
         return names;
     });
     bind_coding(module);
+    bind_detection(module);
     bind_solving(module);
     bind_training(module);
 }

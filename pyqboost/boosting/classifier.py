@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from pyqboost._arguments import check_integer, generator_of, thread_count
+from pyqboost._arguments import thread_count
 from pyqboost._documents import write_document
 from pyqboost._files import PathLike
 from pyqboost._types import Array, Floats, Integers
@@ -21,11 +21,7 @@ from pyqboost.boosting.targets import read_targets
 from pyqboost.boosting.training import WEAK_LEARNERS, Trained, Training
 from pyqboost.boosting.vote import Step
 from pyqboost.boosting.wording import scorecard_text
-from pyqboost.samplers.batch import batch_solver, session_of
-
-MAX_LEARNERS = 4096
-MAX_WINDOW = 4096
-MAX_WEIGHT_BITS = 8
+from pyqboost.samplers.batch import session_of
 
 
 def _as_data(X: Any) -> Any:
@@ -145,24 +141,7 @@ class QBoostClassifier(ClassifierMixin, BaseEstimator):
             raise ValueError(
                 f"weak_learner must be one of {WEAK_LEARNERS} or an estimator, not {learner!r}"
             )
-        cap, bits = self.max_learners, self.weight_bits
-        if bits is None:
-            bits = 1 if self.algorithm == "paper" else 4
-        bits = check_integer("weight_bits", bits, 1, MAX_WEIGHT_BITS)
-        least_window = bits if self.algorithm == "paper" else min(bits, 2)
-        return Training(
-            algorithm=self.algorithm,
-            weak_learner=learner,
-            max_learners=None
-            if cap is None
-            else check_integer("max_learners", cap, 1, MAX_LEARNERS),
-            weight_bits=bits,
-            window=check_integer("window", self.window, least_window, MAX_WINDOW),
-            solver=batch_solver(self.solver, self.n_jobs),
-            threads=thread_count(self.n_jobs),
-            random=generator_of(self.random_state),
-            verbose=self.verbose,
-        )
+        return Training.of(self, learner)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Train on an array, a DataFrame or a sparse matrix. A failed fit changes nothing.

@@ -3,16 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from pyqboost import _core
+from pyqboost._arguments import check_integer, generator_of, thread_count
 from pyqboost._progress import Progress
 from pyqboost._types import Floats, States
 from pyqboost.boosting.calibration import with_softmax_links
 from pyqboost.boosting.columns import all_categories, as_matrix, as_table, is_sparse, naming_columns
-from pyqboost.boosting.dictionaries.base import Dictionary
+from pyqboost.boosting.dictionaries.base import TableDictionary
 from pyqboost.boosting.dictionaries.binned import Edges
 from pyqboost.boosting.dictionaries.confidence import NUM_BINS, ConfidenceRated
 from pyqboost.boosting.dictionaries.estimators import Ensemble, Estimators
@@ -27,7 +28,11 @@ from pyqboost.boosting.targets import Targets
 from pyqboost.boosting.vote import Step, Vote
 from pyqboost.boosting.window import Selector
 from pyqboost.problems import QuboBatch
-from pyqboost.samplers.batch import BatchSolver, SolverError
+from pyqboost.samplers.batch import BatchSolver, SolverError, batch_solver
+
+MAX_LEARNERS = 4096
+MAX_WINDOW = 4096
+MAX_WEIGHT_BITS = 8
 
 _BINNED = {"stump": (Stumps, _core.MAX_EDGES + 1), "histogram": (ConfidenceRated, NUM_BINS)}
 WEAK_LEARNERS = (*_BINNED, "precomputed")
@@ -52,6 +57,33 @@ class Training:
     random: np.random.Generator
     verbose: bool | int | None
 
+    @classmethod
+    def of(cls, estimator: Any, weak_learner: Any) -> Self:
+        """Check the arguments that the classifier and the detector share."""
+        paper, cap, bits = (
+            estimator.algorithm == "paper",
+            estimator.max_learners,
+            estimator.weight_bits,
+        )
+        if cap is not None:
+            cap = check_integer("max_learners", cap, 1, MAX_LEARNERS)
+        if bits is None:
+            bits = 1 if paper else 4
+        bits = check_integer("weight_bits", bits, 1, MAX_WEIGHT_BITS)
+        return cls(
+            algorithm=estimator.algorithm,
+            weak_learner=weak_learner,
+            max_learners=cap,
+            weight_bits=bits,
+            window=check_integer(
+                "window", estimator.window, bits if paper else min(bits, 2), MAX_WINDOW
+            ),
+            solver=batch_solver(estimator.solver, estimator.n_jobs),
+            threads=thread_count(estimator.n_jobs),
+            random=generator_of(estimator.random_state),
+            verbose=estimator.verbose,
+        )
+
     def _solve(self, batch: QuboBatch) -> States:
         return self.solver(batch, int(self.random.integers(2**63)))
 
@@ -62,7 +94,7 @@ class Training:
             return 8 * self.window * outputs
         return min(32 + 4 * (outputs - 1), 128)
 
-    def _dictionary(self, X: Any, names: Sequence[str], targets: Targets) -> Dictionary[Any]:
+    def _dictionary(self, X: Any, names: Sequence[str], targets: Targets) -> TableDictionary[Any]:
         if self.weak_learner == "precomputed":
             return Precomputed(X, names, targets.classes, self.threads)
         categories = all_categories(X, names)
@@ -80,7 +112,7 @@ class Training:
         edges = Edges.find(sampled, len(names), categories, rows, max_bins, self.threads)
         return kind(table, edges, self.threads)
 
-    def _vote(
+    def vote(
         self, rows: Rows, targets: Targets, num_columns: int, bar: Progress
     ) -> tuple[Vote, list[Step], SolverError | None]:
         """If the solver fails, this gives the best vote so far along with the error."""
@@ -126,7 +158,7 @@ class Training:
             with naming_columns(range(len(names)), names):
                 dictionary = self._dictionary(X, names, targets)
             rows = Rows.of(dictionary, targets.labels, targets.weights, self.threads)
-            vote, history, failure = self._vote(rows, targets, len(names), bar)
+            vote, history, failure = self.vote(rows, targets, len(names), bar)
         if rows.num_outputs > 1:
             vote = with_softmax_links(rows, vote)
         # The strongest learners come first.

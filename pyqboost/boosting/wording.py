@@ -4,12 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
+from pyqboost._text import printable
 from pyqboost.boosting.scorecard import Rule, Scorecard
-
-
-def printable(text: Any) -> str:
-    """Users' text, with any control character spelt out so that a terminal cannot act on it."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text))
 
 
 def _number(value: float) -> str:

@@ -82,9 +82,3 @@ def typed(column: pd.Series, decimal: str, numeric: bool | None) -> pd.Series:
     merged, categories = pd.factorize(np.array([*map(_word, texts), None], dtype=object))
     values = pd.Categorical.from_codes(merged[codes], categories)
     return pd.Series(values, index=column.index, name=column.name)
-
-
-def safe_for_spreadsheets(text: str) -> str:
-    """A leading apostrophe keeps a cell that would be run as a formula as text."""
-    risky = text.lstrip()[:1] in tuple("=+-@") and text not in ("+", "-")
-    return f"'{text}" if risky and not _PATTERNS["."].fullmatch(text) else text

@@ -31,6 +31,13 @@ def _add_jobs(parser: ArgumentParser) -> None:
     parser.add_argument("-j", "--jobs", type=int, default=-1, help="threads (default: every core)")
 
 
+def _add_search(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--solver", default="tabu", help="tabu (default), anneal, quantum, exact or neal")
+    add("--seed", type=int, default=0, help="default: 0")
+    _add_jobs(parser)
+
+
 def _add_fit(parser: ArgumentParser) -> None:
     _add_table(parser)
     add = parser.add_argument
@@ -42,10 +49,8 @@ def _add_fit(parser: ArgumentParser) -> None:
     add("--window", type=int, default=52, metavar="N", help="variables in a QUBO (default: 52)")
     add("--algorithm", choices=["newton", "paper"], default="newton")
     add("--weak-learner", choices=["stump", "histogram", "precomputed"], default="stump")
-    add("--solver", default="tabu", help="tabu (default), anneal, quantum, exact or neal")
     add("--class-weight", choices=["balanced"])
-    add("--seed", type=int, default=0, help="default: 0")
-    _add_jobs(parser)
+    _add_search(parser)
 
 
 def _add_predict(parser: ArgumentParser) -> None:
@@ -80,6 +85,32 @@ def _add_solve(parser: ArgumentParser) -> None:
     _add_jobs(parser)
 
 
+def _add_train_detector(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("positives", metavar="POSITIVES", help="a folder of images, each cropped to one object")
+    add("negatives", metavar="NEGATIVES", help="a folder of images with no object")
+    add("-o", "--output", required=True, metavar="MODEL", help="the JSON file to write")
+    add("--window-shape", type=int, nargs=2, metavar=("HEIGHT", "WIDTH"), help="default: found")
+    add("--max-learners", type=int, default=100, metavar="N", help="in all (default: 100)")
+    add("--max-stages", type=int, default=24, metavar="N", help="default: 24")
+    add("--detection-rate", type=float, default=0.99, metavar="SHARE", help="a stage's (0.99)")
+    add("--no-mirror", dest="mirror", action="store_false", help="mirror images are not objects")
+    add("--algorithm", choices=["newton", "paper", "greedy"], default="newton")
+    _add_search(parser)
+
+
+def _add_detect(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", metavar="MODEL")
+    add("images", nargs="+", metavar="IMAGE")
+    add("--min-scale", type=float, metavar="X", help="against the window's size (default: 0.8)")
+    add("--max-scale", type=float, metavar="X", help="default: the whole image")
+    add("--threshold", type=float, metavar="SCORE", help="lower finds more (default: 0)")
+    add("--json", action="store_true", help="print JSON instead of CSV")
+    add("--draw", metavar="FOLDER", help="write each image there, with its boxes")
+    _add_jobs(parser)
+
+
 def build_parser() -> ArgumentParser:
     parser = ArgumentParser(prog="pyqboost", description=pyqboost.__doc__)
     parser.add_argument("--version", action=_Version, nargs=0, help="show it, and the vector path")
@@ -88,6 +119,8 @@ def build_parser() -> ArgumentParser:
         ("fit", "train a classifier on a table, and print its rules and score", _add_fit),
         ("predict", "write each row's class and probabilities as CSV", _add_predict),
         ("show", "print a saved model's rules", _add_show),
+        ("train-detector", "train a detector on folders of images", _add_train_detector),
+        ("detect", "print the boxes of the objects in images", _add_detect),
         ("solve", "solve a QUBO, Ising or max-cut problem from a file", _add_solve),
         (
             "install-julia",

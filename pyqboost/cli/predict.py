@@ -1,7 +1,5 @@
 """`pyqboost predict`. It needs only the scorecard, so it never loads scikit-learn."""
 
-import csv
-import io
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
@@ -12,10 +10,10 @@ import pandas as pd
 from pyqboost._arguments import thread_count
 from pyqboost._documents import read_document
 from pyqboost._files import refuse_to_overwrite, replacing
+from pyqboost._text import csv_line
 from pyqboost._types import Integers
 from pyqboost.boosting.saved import KIND, SavedClassifier
 from pyqboost.boosting.scorecard import class_numbers, probabilities
-from pyqboost.cli.cells import safe_for_spreadsheets
 from pyqboost.cli.tables import TextTable
 
 _ROWS_A_WRITE = 2**16
@@ -45,23 +43,17 @@ def _positions(table: TextTable, saved: SavedClassifier) -> list[int]:
     return [place for place in found.values() if place is not None]
 
 
-def _csv_line(cells: list[str]) -> str:
-    line = io.StringIO()
-    csv.writer(line).writerow(map(safe_for_spreadsheets, cells))
-    return line.getvalue().removesuffix("\r\n") + "\n"
-
-
 def _csv(saved: SavedClassifier, totals: Integers) -> Iterator[str]:
     """Totals take few values, so each distinct line is formatted once."""
     labels = [str(label) for label in saved.classes.values]
-    yield _csv_line(["prediction", *(f"probability_{label}" for label in labels)])
+    yield csv_line(["prediction", *(f"probability_{label}" for label in labels)])
     distinct, rows = np.unique(
         totals.squeeze(1) if totals.shape[1] == 1 else totals, axis=0, return_inverse=True
     )
     scores = saved.scorecard.scores(distinct.reshape(len(distinct), -1))
     lines = np.array(
         [
-            _csv_line([labels[number], *(f"{chance:.6g}" for chance in chances)])
+            csv_line([labels[number], *(f"{chance:.6g}" for chance in chances)])
             for number, chances in zip(class_numbers(scores), probabilities(scores), strict=True)
         ],
         dtype=object,

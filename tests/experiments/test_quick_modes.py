@@ -21,3 +21,9 @@ def test_sparse_coding(tmp_path):
     assert float(rows["learned"][1]) < float(rows["imprinted"][1]) / 2
     assert "Simulated D-Wave 2X, with chains" in rows
     assert figures == {"coding-digits", "coding-accuracy", "atoms-imprinted", "atoms-learned"}
+
+
+def test_cars(tmp_path):
+    rows, figures = run("cars", tmp_path)
+    assert float(rows["QBoost, run 1"][1]) >= 90
+    assert figures == {"cars-detections", "cars-recall"}

@@ -3,6 +3,7 @@
 #define QB_KERNELS_H
 
 #include "coding/coding.h"
+#include "detection/detection.h"
 #include "exact/branch.h"
 #include "exact/tree.h"
 #include "training/training.h"
@@ -29,7 +30,13 @@
     X(void, sweep, (double *tableau, int size, int stride, int pivot))                             \
     /* Writes the products of QB_SIGNALS signals (by width) with the atoms (by padded). */         \
     X(void, project, (const qb_atoms *, const float *signals, float *products))                    \
-    X(void, find_codes, (const qb_code_search *, int count, const float *products, int8_t *codes))
+    X(void, find_codes, (const qb_code_search *, int count, const float *products, int8_t *codes)) \
+    /* The view's rows from `first` on. */                                                         \
+    X(bool, channels, (const qb_image *, const qb_view *, int32_t first, int32_t rows, uint8_t *)) \
+    /* One row of windows. Each gets its score, or -1 if it fails. */                              \
+    X(void, scan, (const qb_cascade *, const qb_probe *, const uint32_t *, int count, float *))    \
+    X(void, bin_windows, (const qb_windows *, const qb_probe *, uint8_t *bins))                    \
+    X(bool, fit_rectangle, (const qb_windows *, const float *masses, qb_rectangle *, float *))
 
 typedef struct qb_kernels {
     const char *name;

@@ -54,6 +54,10 @@ class Dictionary(ABC, Generic[L]):
     def votes(self, learners: Sequence[L]) -> Sequence[States]:
         """A learners by rows array for each output, or just one if the outputs share it."""
 
+
+class TableDictionary(Dictionary[L]):
+    """Learners on the columns of a table."""
+
     @abstractmethod
     def describe(
         self, learners: Sequence[L], points: Integers, scales: Floats, masses: Integers

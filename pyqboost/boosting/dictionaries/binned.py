@@ -7,7 +7,7 @@ import numpy as np
 
 from pyqboost import _core
 from pyqboost._types import Floats, Integers, States
-from pyqboost.boosting.dictionaries.base import Described, Dictionary
+from pyqboost.boosting.dictionaries.base import Described, TableDictionary
 from pyqboost.boosting.scorecard import Rule
 
 # A column, and the vote for each code: one table, or one for each output.
@@ -70,7 +70,7 @@ def unpack(learners: Sequence[Lookup]) -> tuple[Integers, States]:
     return columns, tables.reshape(len(learners), -1 if learners else 1, _core.CODES)
 
 
-class BinnedDictionary(Dictionary[Lookup]):
+class BinnedDictionary(TableDictionary[Lookup]):
     """Holds the binned rows. Subclasses search their histograms."""
 
     # Whether a learner's vote on a missing value stands, even if training saw none.

@@ -10,7 +10,7 @@ from sklearn.base import clone, is_classifier
 from sklearn.utils.validation import has_fit_parameter
 
 from pyqboost._types import Floats, Integers, States
-from pyqboost.boosting.dictionaries.base import Described, Dictionary, Request
+from pyqboost.boosting.dictionaries.base import Described, Request, TableDictionary
 from pyqboost.boosting.dictionaries.precomputed import label_votes
 from pyqboost.boosting.scorecard import Rule
 
@@ -43,7 +43,7 @@ class Ensemble:
         return np.array(columns, dtype=np.int16).reshape(-1, X.shape[0]).T
 
 
-class Estimators(Dictionary[Fitted]):
+class Estimators(TableDictionary[Fitted]):
     one_sided = True
 
     def __init__(

@@ -1,0 +1,1 @@
+"""Finds objects in images with a cascade of QBoost stages."""
