@@ -16,7 +16,7 @@ SHAPE = 96, 40
 
 
 class Hog:
-    """Dalal and Triggs's detector: 8-pixel cells, a linear SVM, and two rounds of hard negatives."""
+    """Dalal and Triggs's detector: 8-pixel cells, a linear SVM, two rounds of hard negatives."""
 
     def __init__(self, cars: uiuc.Cars, cost: float, stride: int) -> None:
         self.hog, self.stride = cv2.HOGDescriptor(SHAPE, (16, 16), (8, 8), (8, 8), 9), stride

@@ -9,7 +9,8 @@ import numpy as np
 from pyqboost._files import PathLike, replacing
 
 FORMAT = "pyqboost"
-VERSION = 1
+# Version 2 added kinds and optional keys, so version 1 needs no migration.
+VERSION = 2
 MAX_BYTES = 2**30
 
 Body = TypeVar("Body")

@@ -82,7 +82,7 @@ def test_a_file_in_format_1_still_opens():
         (lambda text: text[: len(text) // 2], "cut off"),
         (lambda text: "", "cut off"),
         (lambda text: "[1, 2]", "not a pyqboost model"),
-        (lambda text: text.replace('"version": 1', '"version": 99'), "version 99, which is newer"),
+        (lambda text: text.replace('"version": 2', '"version": 99'), "version 99, which is newer"),
         (lambda text: text.replace('"column": 0', '"column": 9'), "column that the model does not"),
         (lambda text: text.replace('"int64"', '"U999999999"'), "dtype"),
         (lambda text: text.replace('"scales": [', '"scales": [1,'), "one entry for each output"),

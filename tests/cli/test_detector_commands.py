@@ -10,7 +10,7 @@ from PIL import Image
 
 from pyqboost.cli import main
 
-MODEL = Path(__file__).parents[1] / "fixtures/detector-1.json"
+MODEL = Path(__file__).parents[1] / "fixtures/detector-2.json"
 
 
 @pytest.fixture

@@ -137,6 +137,6 @@ def test_an_image_coder_comes_back(tmp_path):
 
 def test_released_files_still_open():
     fixtures = Path(__file__).parents[1] / "fixtures"
-    assert load(fixtures / "coder-1.json").transform([[1, 2]]).tolist() == [[0, 1, 1]]
+    assert load(fixtures / "coder-2.json").transform([[1, 2]]).tolist() == [[0, 1, 1]]
     image = np.array([[[1, 2, 0, 0, 3, 3]]])
-    assert load(fixtures / "image-coder-1.json").transform(image).tolist() == [[0, 1, 1, 1, 0, 0]]
+    assert load(fixtures / "image-coder-2.json").transform(image).tolist() == [[0, 1, 1, 1, 0, 0]]

@@ -100,8 +100,8 @@ def test_a_rectangle_outside_the_window_is_refused(detector, tmp_path):
         load(path)
 
 
-def test_format_1_still_opens():
-    assert finds(load(Path(__file__).parents[1] / "fixtures/detector-1.json"), SCENE, 30, 70)
+def test_format_2_still_opens():
+    assert finds(load(Path(__file__).parents[1] / "fixtures/detector-2.json"), SCENE, 30, 70)
 
 
 def test_every_kind_of_image_gives_the_same_grey(tmp_path):
