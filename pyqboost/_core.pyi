@@ -6,6 +6,8 @@ from numpy.typing import ArrayLike
 from pyqboost._types import Array, Flags, Floats, Integers, States
 
 CODES: int
+FALLING: int
+RISING: int
 MAX_EDGES: int
 MAX_VOTE: int
 MAX_WEIGHT: int

@@ -10,17 +10,24 @@ from typing import BinaryIO
 PathLike = str | os.PathLike[str]
 
 
+def check_writable(path: PathLike) -> None:
+    """Lets a long job fail before it starts."""
+    if os.path.isdir(path):
+        raise IsADirectoryError(f"cannot write {path}: it is a folder")
+    if not os.path.exists(path) and not Path(os.path.realpath(path)).parent.is_dir():
+        raise FileNotFoundError(f"cannot write {path}: its folder does not exist")
+
+
 @contextmanager
 def replacing(path: PathLike) -> Iterator[BinaryIO]:
     """Write beside `path`, and take its place only if the block succeeds."""
+    check_writable(path)
     if os.path.exists(path) and not os.path.isfile(path):
-        # A device or a pipe must not be replaced, and a folder gives its own error.
+        # A device or a pipe must not be replaced.
         with open(path, "wb") as stream:
             yield stream
         return
     target = Path(os.path.realpath(path))
-    if not target.parent.is_dir():
-        raise FileNotFoundError(f"cannot write {path}: its folder does not exist")
     draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}.part")
     try:
         with open(draft, "xb") as stream:

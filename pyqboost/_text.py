@@ -1,11 +1,10 @@
 """Users' text, kept as text in a terminal or a spreadsheet."""
 
-import csv
-import io
 import re
 from collections.abc import Iterable
 from typing import Any
 
+_SEPARATOR = re.compile(r'[,;"\t\r\n]')
 _NUMBER = re.compile(r"[-+](\d+\.?\d*|\.\d+)(e[-+]?\d+)?|[-+]", re.IGNORECASE | re.ASCII)
 
 
@@ -20,7 +19,13 @@ def safe_for_spreadsheets(text: str) -> str:
     return f"'{text}" if risky else text
 
 
+def csv_cell(text: str) -> str:
+    """Quotes also cover the separators that a spreadsheet in another locale would split at."""
+    if text.isalnum():
+        return text
+    safe = safe_for_spreadsheets(text)
+    return '"' + safe.replace('"', '""') + '"' if _SEPARATOR.search(safe) else safe
+
+
 def csv_line(cells: Iterable[str]) -> str:
-    line = io.StringIO()
-    csv.writer(line).writerow(map(safe_for_spreadsheets, cells))
-    return line.getvalue().removesuffix("\r\n") + "\n"
+    return ",".join(map(csv_cell, cells)) + "\n"

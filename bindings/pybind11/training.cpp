@@ -232,6 +232,8 @@ Out<int32_t> predict(const Table &table, In<int32_t> columns, In<double> thresho
 
 void bind_training(py::module_ &module) {
     module.attr("CODES") = QB_CODES;
+    module.attr("RISING") = QB_RISING;
+    module.attr("FALLING") = QB_FALLING;
     module.attr("MAX_EDGES") = QB_MAX_EDGES;
     module.attr("MAX_VOTE") = QB_MAX_VOTE;
     module.attr("MAX_WEIGHT") = QB_MAX_WEIGHT;

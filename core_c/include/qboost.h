@@ -294,6 +294,11 @@ qb_status qb_fit_links(int32_t num_models, int32_t reach, const int64_t *tallies
 
 /* ---- Choosing learners ----------------------------------------------------------------------- */
 
+/* In place of a count of categories: the first output may only rise, or only fall, with a column.
+ */
+#define QB_RISING -1
+#define QB_FALLING -2
+
 typedef struct qb_stump_search {
     const qb_edges *edges;
     const int32_t *categories; /* as in qb_edges_find; code 0 stands for all unlisted categories */

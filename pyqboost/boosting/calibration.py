@@ -6,17 +6,16 @@ import numpy as np
 
 from pyqboost import _core
 from pyqboost._types import Floats, Integers
-from pyqboost.boosting.rows import Rows
+from pyqboost.boosting.rows import Sums
 from pyqboost.boosting.vote import Vote
 
 # Scores from different folds meet on this grid of log-odds.
 _GRID, _REACH = 0.05, 400
 _SLOPE_RIDGE = 1.0
 _SOFTMAX_PRIOR = 2.0
-_SOFTMAX_ROWS = 2**14
 
 
-def score_tally(rows: Rows, vote: Vote) -> Integers:
+def score_tally(rows: Sums, vote: Vote) -> Integers:
     """The held-out masses by score: outputs by grid points by 2."""
     rows.cast(vote.learners)
     tallies = np.zeros((rows.num_outputs, 2 * _REACH + 1, 2), dtype=np.int64)
@@ -37,36 +36,13 @@ def recalibration(tallies: Integers, unit: float) -> tuple[Floats, float]:
     return links / np.array([_GRID, 1]), float((losses - ridge * links[:, 0] ** 2 / 2).sum())
 
 
-def _softmax_sums(rows: Rows, scores: Floats, factors: Floats) -> tuple[float, Floats, Floats]:
-    """The loss, gradient and Hessian in each class's slope and shift."""
-    classes = rows.num_outputs
-    loss, gradient, hessian = 0.0, np.zeros(2 * classes), np.zeros((2, classes, 2, classes))
-    for first in range(0, scores.shape[1], _SOFTMAX_ROWS):
-        part = slice(first, first + _SOFTMAX_ROWS)
-        observed = rows.masses[:, part, 0] * rows.unit
-        mass = observed.sum(axis=0)
-        inputs = np.array([scores[:, part], np.ones_like(observed)])
-        logs = factors[0][:, None] * inputs[0] + factors[1][:, None]
-        logs -= logs.max(axis=0)
-        chances = np.exp(logs)
-        total = chances.sum(axis=0)
-        chances /= total
-        loss += mass @ np.log(total) - np.vdot(observed, logs)
-        gradient += np.vecdot(inputs, mass * chances - observed).ravel()
-        spread = (inputs * (chances * np.sqrt(mass))).reshape(2 * classes, -1)
-        hessian -= (spread @ spread.T).reshape(hessian.shape)
-        np.einsum("acbc->abc", hessian)[:] += np.vecdot(inputs[:, None], inputs * (mass * chances))
-    return loss, gradient, hessian.reshape(2 * classes, -1)
-
-
-def with_softmax_links(rows: Rows, vote: Vote) -> Vote:
+def with_softmax_links(rows: Sums, vote: Vote) -> Vote:
     """Adjust links that were fitted one class against the rest, so that their softmax fits."""
-    scores = rows.all_totals(vote) * vote.links[:, :1] + vote.links[:, 1:]
     start = np.repeat([1.0, 0.0], rows.num_outputs)
     best, step, lowest = start, np.zeros_like(start), np.inf
     for _ in range(30):
         trial = best + step
-        loss, gradient, hessian = _softmax_sums(rows, scores, trial.reshape(2, -1))
+        loss, gradient, hessian = rows.softmax_sums(vote, trial.reshape(2, -1))
         loss += _SOFTMAX_PRIOR * ((trial - start) ** 2).sum() / 2
         if loss > lowest:
             step /= 2

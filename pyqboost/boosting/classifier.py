@@ -1,48 +1,52 @@
 """The scikit-learn estimator."""
 
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import replace
 from typing import Any, Self
 
 import msgspec
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from pyqboost._arguments import thread_count
-from pyqboost._documents import write_document
+from pyqboost._documents import plain, write_document
 from pyqboost._files import PathLike
 from pyqboost._types import Array, Floats, Integers
-from pyqboost.boosting.columns import default_names, is_sparse
+from pyqboost.boosting.cards.card import Card
+from pyqboost.boosting.columns import as_data, by_name, default_names
 from pyqboost.boosting.dictionaries.estimators import Ensemble
-from pyqboost.boosting.saved import KIND, Labels, Layout, Parameters, SavedClassifier
+from pyqboost.boosting.dictionaries.monotone import read_directions
+from pyqboost.boosting.readable import Readable
+from pyqboost.boosting.rows import Sums
+from pyqboost.boosting.saved import (
+    KIND,
+    Labels,
+    Layout,
+    Parameters,
+    SavedClassifier,
+    Sized,
+    place_of_size,
+)
 from pyqboost.boosting.scorecard import class_numbers, probabilities
-from pyqboost.boosting.targets import read_targets
-from pyqboost.boosting.training import WEAK_LEARNERS, Trained, Training
+from pyqboost.boosting.targets import positive_place, read_targets
+from pyqboost.boosting.training import WEAK_LEARNERS, Outcome, Trained, Training
 from pyqboost.boosting.vote import Step
-from pyqboost.boosting.wording import scorecard_text
 from pyqboost.samplers.batch import session_of
 
 
-def _as_data(X: Any) -> Any:
-    """A pandas frame, a 2-D array or a sparse matrix, with the cells as they were."""
-    if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "biuf":
-        return X
-    if hasattr(X, "get_columns"):
-        X = pd.DataFrame({column.name: column.to_numpy() for column in X.get_columns()})
-    if isinstance(X, pd.DataFrame):
-        if not X.size:
-            raise ValueError(f"X is empty: it has {X.shape[0]} rows and {X.shape[1]} columns")
-        return X
-    if isinstance(X, np.ma.MaskedArray):
-        X = np.where(X.mask, np.nan, X.data if X.dtype.kind in "biuf" else X.data.astype(object))
-    if isinstance(X, list | tuple) and np.asarray(X).dtype.kind == "U":
-        X = np.array(X, dtype=object)  # keeps the numbers among the text
-    formats = ["csc", "csr"] if is_sparse(X) else False
-    return check_array(X, accept_sparse=formats, dtype=None, ensure_all_finite=False)
+def given_names(data: Any) -> list[str] | None:
+    """A frame's names, if scikit-learn would keep them."""
+    if not isinstance(data, pd.DataFrame):
+        return None
+    seen = BaseEstimator()
+    validate_data(seen, data, skip_check_array=True)
+    return seen.feature_names_in_.tolist() if hasattr(seen, "feature_names_in_") else None
 
 
-class QBoostClassifier(ClassifierMixin, BaseEstimator):
+class QBoostClassifier(Readable, ClassifierMixin, BaseEstimator):
     """A small vote of weak classifiers with integer weights, chosen by solving QUBOs.
 
     Parameters
@@ -63,6 +67,13 @@ class QBoostClassifier(ClassifierMixin, BaseEstimator):
     solver : str or dimod sampler, default="tabu"
         What solves the QUBOs. See `pyqboost.samplers.solve_batch` and `pyqboost.hardware`.
     class_weight : dict or "balanced", optional
+    pos_label : label, optional
+        Of two classes, the one whose risk the points and the constraints speak of; by default
+        ``classes_[1]``.
+    monotonic_cst : dict or array-like, optional
+        By column name or in order: 1 if risk may only rise with the column, and -1 if only fall.
+    every_size : bool, default=False
+        Also train the best model at each size up to the cap, or 128, for `at_size`.
     n_jobs : int, optional
         Threads, as in scikit-learn. It never changes the model.
     random_state : int or RandomState, optional
@@ -73,6 +84,8 @@ class QBoostClassifier(ClassifierMixin, BaseEstimator):
     ----------
     classes_ : ndarray
     n_learners_ : int
+    sizes_ : list of int
+        The sizes that `at_size` has.
     scorecard_ : Scorecard
         The rules, their points, and the link from total points to log-odds.
     learner_features_ : ndarray of shape (n_learners_,)
@@ -97,6 +110,12 @@ class QBoostClassifier(ClassifierMixin, BaseEstimator):
 
     _ensemble: Ensemble | None = None
     _layout: Layout | None = None
+    # A pickle from before these arguments and attributes existed has none of them.
+    pos_label: Any = None
+    monotonic_cst: Any = None
+    every_size = False
+    _positive = 1
+    _sizes: Sequence[Trained] = ()
 
     def __init__(
         self,
@@ -108,6 +127,9 @@ class QBoostClassifier(ClassifierMixin, BaseEstimator):
         weak_learner: Any = "stump",
         solver: Any = "tabu",
         class_weight: Any = None,
+        pos_label: Any = None,
+        monotonic_cst: Any = None,
+        every_size: bool = False,
         n_jobs: int | None = None,
         random_state: Any = None,
         verbose: bool | int | None = None,
@@ -119,6 +141,9 @@ class QBoostClassifier(ClassifierMixin, BaseEstimator):
         self.weak_learner = weak_learner
         self.solver = solver
         self.class_weight = class_weight
+        self.pos_label = pos_label
+        self.monotonic_cst = monotonic_cst
+        self.every_size = every_size
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
@@ -141,7 +166,16 @@ class QBoostClassifier(ClassifierMixin, BaseEstimator):
             raise ValueError(
                 f"weak_learner must be one of {WEAK_LEARNERS} or an estimator, not {learner!r}"
             )
-        return Training.of(self, learner)
+        return replace(Training.of(self, learner), every_size=bool(self.every_size))
+
+    def _aimed(self, training: Training, classes: Array, names: list[str]) -> Training:
+        """Add the constraints, which are on the risk of the positive class."""
+        sign = 2 * positive_place(classes, self.pos_label) - 1
+        if self.monotonic_cst is None:
+            return training
+        if len(classes) > 2 or self.weak_learner != "stump":
+            raise ValueError("monotone constraints need two classes, and stumps as weak learners")
+        return replace(training, directions=sign * read_directions(self.monotonic_cst, names))
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Train on an array, a DataFrame or a sparse matrix. A failed fit changes nothing.
@@ -158,55 +192,87 @@ class QBoostClassifier(ClassifierMixin, BaseEstimator):
         SolverError
             If the solver fails. The error's `model` is the best model so far.
         """
-        training = self._training()
-        data = _as_data(X)
+        training, data = self._training(), as_data(X)
         targets = read_targets(data, y, sample_weight, self.class_weight)
-        seen = BaseEstimator()
-        validate_data(seen, data, skip_check_array=True)
-        names = getattr(seen, "feature_names_in_", None)
-        listed = default_names(data.shape[1]) if names is None else names.tolist()
+        given = given_names(data)
+        names = given or default_names(data.shape[1])
+        training = self._aimed(training, targets.classes, names)
+        return self._train(
+            training, training.rows_of(data, names, targets), targets.classes, given, len(names)
+        )
+
+    def _train(
+        self, training: Training, rows: Sums, classes: Array, names: list[str] | None, width: int
+    ) -> Self:
         with session_of(self.solver):
-            trained, failure = training.run(data, listed, targets)
-        if failure:
-            failure.model = type(self)(**self.get_params(deep=False))
-            failure.model._adopt(trained, targets.classes, names)
-            raise failure
-        self._adopt(trained, targets.classes, names)
+            outcome = training.run(rows, width)
+        model = type(self)(**self.get_params(deep=False)) if outcome.failure else self
+        model._adopt(outcome, classes, names, positive_place(classes, self.pos_label))
+        if outcome.failure:
+            outcome.failure.model = model
+            raise outcome.failure
         return self
 
-    def _adopt(self, trained: Trained, classes: Array, names: Any) -> None:
-        for stale in ("feature_names_in_", "estimators_", "_layout"):
+    def _adopt(
+        self, outcome: Outcome, classes: Array, names: list[str] | None, positive: int
+    ) -> None:
+        for stale in ("feature_names_in_", "_layout"):
             self.__dict__.pop(stale, None)
-        self.classes_, self.scorecard_ = classes, trained.scorecard
-        self.n_features_in_ = len(trained.importances)
+        self.classes_, self._positive = classes, positive
+        self.n_features_in_ = len(outcome.chosen.importances)
         if names is not None:
             self.feature_names_in_ = np.array(names, dtype=object)
-        self._names = default_names(self.n_features_in_) if names is None else list(names)
-        self._ensemble = trained.ensemble
+        self._names = names or default_names(self.n_features_in_)
+        self.history_ = msgspec.to_builtins(outcome.history)
+        self._sizes = outcome.sizes
+        self._choose(outcome.chosen)
+
+    def _choose(self, trained: Trained) -> None:
+        self.scorecard_, self.feature_importances_, self._ensemble = trained
+        self.__dict__.pop("estimators_", None)
         if trained.ensemble:
             self.estimators_ = trained.ensemble.estimators
-        self.feature_importances_ = trained.importances
-        self.history_ = msgspec.to_builtins(trained.history)
-        rules = trained.scorecard.rules
+        rules, classes = trained.scorecard.rules, len(self.classes_)
         self.n_learners_ = len(rules)
         self.learner_features_: Integers = np.array([rule.column for rule in rules], dtype=np.intp)
         weights = np.array([rule.weights for rule in rules], dtype=np.intp)
-        self.learner_weights_ = weights.reshape((-1, len(classes)) if len(classes) > 2 else -1)
+        self.learner_weights_ = weights.reshape((-1, classes) if classes > 2 else -1)
 
-    def _scores(self, X: Any) -> Floats:
+    @property
+    def sizes_(self) -> list[int]:
+        check_is_fitted(self)
+        return [len(own.scorecard.rules) for own in self._sizes]
+
+    def at_size(self, size: int) -> Self:
+        """The best model of at most this many learners, from a fit with ``every_size=True``.
+
+        Examples
+        --------
+        >>> from sklearn.datasets import load_breast_cancer
+        >>> model = QBoostClassifier(8, every_size=True).fit(*load_breast_cancer(return_X_y=True))
+        >>> model.at_size(3).n_learners_
+        3
+        """
+        check_is_fitted(self)
+        model = copy(self)
+        model._choose(self._sizes[place_of_size(self.sizes_, size)])
+        return model
+
+    def _inputs(self, X: Any) -> Any:
+        """What the rules read."""
         if not self.__sklearn_is_fitted__():
             check_is_fitted(self)
-        data = _as_data(X)
-        named = isinstance(data, pd.DataFrame)
-        if named and hasattr(self, "feature_names_in_"):
-            unchanged = data.columns.tolist() == self._names
-        else:
-            unchanged = not named and not hasattr(self, "feature_names_in_")
-        if not unchanged or data.shape[1] != self.n_features_in_:
+        data, named = as_data(X), hasattr(self, "feature_names_in_")
+        framed = isinstance(data, pd.DataFrame)
+        if named and framed and any(isinstance(name, str) for name in data.columns):
+            data = by_name(data, self._names)
+        elif named or framed or data.shape[1] != self.n_features_in_:
             validate_data(self, data, skip_check_array=True, reset=False)
-        if self._ensemble:
-            data = self._ensemble.predictions(data)
-        totals = self.scorecard_.totals(data, self._names, thread_count(self.n_jobs))
+        return self._ensemble.predictions(data) if self._ensemble else data
+
+    def _scores(self, X: Any) -> Floats:
+        inputs = self._inputs(X)
+        totals = self.scorecard_.totals(inputs, self._names, thread_count(self.n_jobs))
         return self.scorecard_.scores(totals)
 
     def decision_function(self, X: Any) -> Floats:
@@ -223,21 +289,24 @@ class QBoostClassifier(ClassifierMixin, BaseEstimator):
         numbers = class_numbers(self._scores(X))
         return self.classes_[numbers]
 
-    def describe(self) -> str:
-        """The rules and their points as text, in the names of the training columns."""
+    def _card(self) -> Card:
         check_is_fitted(self)
         names = self._names
         if self._ensemble:
             names = [f"estimators_[{i}].predict" for i in range(self.n_learners_)]
-        return scorecard_text(self.scorecard_, names, self.classes_.tolist())
+        labels = self.classes_.astype(str) if self.classes_.dtype.kind in "SMm" else self.classes_
+        return Card(self.scorecard_, names, list(map(plain, labels)), self._positive)
+
+    def _refuse_estimators(self) -> None:
+        if self._ensemble or not isinstance(self.weak_learner, str):
+            raise ValueError(
+                "a model over your own estimators cannot be saved as JSON or exported: use pickle"
+            )
 
     def save(self, path: PathLike) -> None:
         """Write the model as JSON, which `pyqboost.load` opens. The write is atomic."""
         check_is_fitted(self)
-        if self._ensemble or not isinstance(self.weak_learner, str):
-            raise ValueError(
-                "a model over your own estimators cannot be saved as JSON; it needs pickle"
-            )
+        self._refuse_estimators()
         saved = SavedClassifier(
             parameters=Parameters.of(self.get_params(deep=False), self.classes_),
             classes=Labels.of(self.classes_),
@@ -246,14 +315,20 @@ class QBoostClassifier(ClassifierMixin, BaseEstimator):
             feature_importances=self.feature_importances_.tolist(),
             history=msgspec.convert(self.history_, list[Step]),
             layout=self._layout,
+            positive=1 if self._positive else 0,
+            sizes=[Sized(own.scorecard, own.importances.tolist()) for own in self._sizes],
         )
         write_document(path, KIND, saved)
 
     @classmethod
     def _restore(cls, saved: SavedClassifier) -> Self:
         model = cls(**saved.parameters.arguments())
-        trained = Trained(saved.scorecard, np.array(saved.feature_importances), saved.history, None)
-        model._adopt(trained, saved.classes.array(), saved.feature_names)
+        every = [Sized(saved.scorecard, saved.feature_importances), *saved.sizes]
+        chosen, *sizes = (
+            Trained(own.scorecard, np.array(own.feature_importances)) for own in every
+        )
+        outcome = Outcome(chosen, sizes, saved.history)
+        model._adopt(outcome, saved.classes.array(), saved.feature_names, saved.positive)
         if saved.layout:
             model._layout = saved.layout
         return model

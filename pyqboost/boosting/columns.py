@@ -3,26 +3,31 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pyqboost import _core
-from pyqboost._types import Array, Floats
+from pyqboost._types import Array, Floats, Integers
 
 # A categorical column's values, as text. None stands for a missing value.
 Categories = Sequence[str | None]
 
 _NATIVE_TYPES = {np.dtype(code) for code in ("f8", "f4", "i8", "i4", "i2", "i1", "u1")}
-_FEW_CATEGORIES = 16
-_FEWEST_ROWS = 5
-_MANY_NUMBERS = 50
+_SAMPLED_ROWS = 8192
 
 
 def default_names(count: int) -> list[str]:
     return [f"x{index}" for index in range(count)]
+
+
+def sampled_rows(count: int) -> Integers:
+    """One row from each of equal runs. The golden ratio keeps the picks off any period."""
+    runs = np.arange(min(count, _SAMPLED_ROWS))
+    if count == len(runs):
+        return runs
+    return ((runs + runs * 0.6180339887498949 % 1) * (count / len(runs))).astype(np.intp)
 
 
 def is_sparse(X: Any) -> bool:
@@ -49,13 +54,13 @@ def _native(values: Array) -> Array:
     return values.astype(np.float32 if values.itemsize <= 2 else np.float64)
 
 
-def _column(X: Any, index: int) -> Any:
+def column_of(X: Any, index: int) -> Any:
     if isinstance(X, pd.DataFrame):
         return X.iloc[:, index]
     return X[:, [index]].toarray()[:, 0] if is_sparse(X) else X[:, index]
 
 
-def _factorize(column: Any) -> tuple[Array, Array]:
+def factorize(column: Any) -> tuple[Array, Array]:
     """Each row's number among the distinct values, or -1 if it is missing."""
     try:
         codes, values = pd.factorize(column)
@@ -64,51 +69,16 @@ def _factorize(column: Any) -> tuple[Array, Array]:
     return codes, np.asarray(values, dtype=object)
 
 
-def _parse(values: Array) -> Floats:
+def parse_numbers(values: Array) -> Floats:
     return np.array([np.nan if str(v).isspace() or v == "" else float(v) for v in values])
-
-
-def find_categories(column: Any, name: str) -> list[str] | None:
-    """The categories worth a rule, sorted; None if the column is numeric."""
-    declared = isinstance(column.dtype, pd.CategoricalDtype)
-    if column.dtype.kind in "biuf":
-        return None
-    if column.dtype.kind in "cmM":
-        raise ValueError(f"column {name!r} has type {column.dtype}: turn it into numbers first")
-    codes, values = _factorize(column)
-    if not declared and all(isinstance(value, Real | np.bool_) for value in values):
-        return None
-    if not declared and len(values) > _MANY_NUMBERS:
-        try:
-            _parse(values)
-            return None
-        except (TypeError, ValueError):
-            pass
-    counts = np.bincount(codes + 1, minlength=len(values) + 1)[1:]
-    fewest = 1 if len(values) <= _FEW_CATEGORIES else _FEWEST_ROWS
-    ranked = sorted(
-        (-counts[k], category_text(values[k])) for k in np.flatnonzero(counts >= fewest)
-    )
-    return sorted({text for _, text in ranked[: _core.MAX_EDGES]})
-
-
-def all_categories(X: Any, names: Sequence[str]) -> dict[int, list[str]]:
-    """The categories of each column that is not numeric."""
-    if is_numeric(X):
-        return {}
-    types = X.dtypes if isinstance(X, pd.DataFrame) else [X.dtype] * X.shape[1]
-    found = {
-        index: find_categories(_column(X, index), names[index])
-        for index, dtype in enumerate(types)
-        if dtype.kind not in "biuf"
-    }
-    return {index: listed for index, listed in found.items() if listed is not None}
 
 
 def _encode(column: Any, categories: Categories) -> Array:
     """Number the categories from 1. Others are 0, and missing is NaN unless None is listed."""
+    if not categories:
+        return np.where(pd.isna(column), np.float32(np.nan), np.float32(0))
     numbers = {text: number for number, text in enumerate(categories, 1)}
-    codes, values = _factorize(column)
+    codes, values = factorize(column)
     lookup = [*(numbers.get(category_text(v), 0) for v in values), numbers.get(None, np.nan)]
     return np.array(lookup, dtype=np.float32)[codes]
 
@@ -118,9 +88,9 @@ def _numbers(column: Any, name: str) -> Array:
         if isinstance(column.dtype, np.dtype):
             return _native(np.asarray(column))
         return column.to_numpy(dtype=np.float64, na_value=np.nan)
-    codes, values = _factorize(column)
+    codes, values = factorize(column)
     try:
-        return np.append(_parse(values), np.nan)[codes]
+        return np.append(parse_numbers(values), np.nan)[codes]
     except (TypeError, ValueError) as error:
         raise ValueError(f"column {name!r} must hold numbers: {error}") from None
 
@@ -129,7 +99,7 @@ def _arrays(
     X: Any, picked: Sequence[int], categories: dict[int, Any], names: Sequence[str]
 ) -> Iterator[Array]:
     for index in picked:
-        column = _column(X, index)
+        column = column_of(X, index)
         if index in categories:
             yield _encode(column, categories[index])
         else:
@@ -174,3 +144,40 @@ def naming_columns(picked: Sequence[int], names: Sequence[str]) -> Iterator[None
         if not match:
             raise
         raise ValueError(f"column {names[picked[int(match[1])]]!r} {match[2]}") from None
+
+
+def _from_polars(column: Any) -> Any:
+    return column.to_numpy() if column.dtype.is_numeric() else column.to_pandas()
+
+
+def as_data(X: Any) -> Any:
+    """A pandas frame, a 2-D array or a sparse matrix, with the cells as they were."""
+    if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "biuf":
+        return X
+    if hasattr(X, "get_columns"):
+        X = pd.DataFrame({column.name: _from_polars(column) for column in X.get_columns()})
+    if isinstance(X, pd.DataFrame):
+        if not X.size:
+            raise ValueError(f"X is empty: it has {X.shape[0]} rows and {X.shape[1]} columns")
+        return X
+    from sklearn.utils import check_array  # Slow to import, and the command line never gets here.
+
+    if isinstance(X, np.ma.MaskedArray):
+        X = np.where(X.mask, np.nan, X.data if X.dtype.kind in "biuf" else X.data.astype(object))
+    if isinstance(X, list | tuple) and np.asarray(X).dtype.kind == "U":
+        X = np.array(X, dtype=object)  # keeps the numbers among the text
+    formats = ["csc", "csr"] if is_sparse(X) else False
+    return check_array(X, accept_sparse=formats, dtype=None, ensure_all_finite=False)
+
+
+def by_name(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    """The named columns, in this order."""
+    if frame.columns.tolist() == names:
+        return frame
+    if missing := [name for name in names if name not in frame.columns]:
+        raise ValueError(f"X lacks the columns {', '.join(map(repr, missing[:40]))}")
+    if (picked := frame[names]).shape[1] != len(names):
+        raise ValueError(
+            f"X has two columns named {picked.columns[picked.columns.duplicated()][0]!r}"
+        )
+    return picked

@@ -8,7 +8,7 @@ import numpy as np
 from pyqboost import _core
 from pyqboost._types import Integers
 from pyqboost.boosting.quadratic import Quadratic
-from pyqboost.boosting.rows import Rows, distinct_learners
+from pyqboost.boosting.rows import Sums, distinct_learners
 from pyqboost.boosting.vote import Learner, Vote
 from pyqboost.boosting.window import Selector
 
@@ -45,7 +45,7 @@ def budgets(cap: int) -> list[int]:
 class Newton:
     """Minimises the logistic loss, plus a ridge on the weights and a penalty on each learner."""
 
-    rows: Rows
+    rows: Sums
     selector: Selector
     on_round: Callable[[Vote], None]
     ridge: float = 1.0
@@ -124,15 +124,15 @@ class Newton:
         if not len(vote):
             return vote
         vote = self.relink(self.settle(vote, budget if vote.errors else len(vote), _LAST_ROUNDS))
-        if self.rows.num_outputs == 1 and vote.errors > _ERRORS_TO_FOCUS * budget:
-            return self._focused(vote, budget)
-        return vote
+        return self._focused(vote, budget)
 
     def _focused(self, vote: Vote, budget: int) -> Vote:
         """A vote far too small for its data errs less if fitted to the rows near its boundary.
 
         On less data that only adds noise, so the result must clearly remove errors.
         """
+        if self.rows.num_outputs > 1 or not vote.errors > _ERRORS_TO_FOCUS * budget:
+            return vote
         trial = vote
         for _ in range(_FOCUS_ROUNDS):
             near = replace(self, rows=self.rows.near_boundary(trial))
@@ -165,4 +165,15 @@ class Newton:
                 vote = next((other for other in smaller if not other.errors), vote)
             yield budget, vote
             if not vote.errors or len(vote) <= len(before):
+                return
+
+    def every_size(self, cap: int) -> Iterator[Vote]:
+        """A finished vote for each budget from 1, for as long as more learners pay their way."""
+        vote, largest = self.empty(), 0
+        for budget in range(1, cap + 1):
+            vote = self.settle(vote, budget, _LAST_ROUNDS)
+            if len(vote) > largest:
+                largest = len(vote)
+                yield self.calibrated(self._focused(self.relink(vote), budget))
+            if not vote.errors or budget > largest + 1:
                 return

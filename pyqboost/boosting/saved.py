@@ -1,12 +1,16 @@
 """The body of a saved classifier."""
 
-from typing import Annotated, Any, Self
+from bisect import bisect_right
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
 
 import msgspec
 import numpy as np
 
+from pyqboost._arguments import check_integer
 from pyqboost._documents import plain, plain_arguments
 from pyqboost._types import Array
+from pyqboost.boosting.cards.card import Card
 from pyqboost.boosting.columns import default_names
 from pyqboost.boosting.scorecard import Scorecard
 from pyqboost.boosting.vote import Step
@@ -54,6 +58,9 @@ class Parameters(msgspec.Struct, forbid_unknown_fields=True):
     n_jobs: int | None
     random_state: int | None
     verbose: bool | int | None
+    pos_label: Plain | None = None
+    monotonic_cst: dict[str, int] | list[int] | None = None
+    every_size: bool = False
 
     @classmethod
     def of(cls, given: dict[str, Any], classes: Array) -> Self:
@@ -61,6 +68,10 @@ class Parameters(msgspec.Struct, forbid_unknown_fields=True):
         if isinstance(weights := values["class_weight"], dict):
             named = classes[[label in weights for label in classes]]
             values["class_weight"] = Labels.of(named), [float(weights[label]) for label in named]
+        if isinstance(directions := values["monotonic_cst"], Mapping):
+            values["monotonic_cst"] = {str(name): int(own) for name, own in directions.items()}
+        elif directions is not None:
+            values["monotonic_cst"] = list(map(int, directions))
         return cls(**values)
 
     def arguments(self) -> dict[str, Any]:
@@ -76,6 +87,14 @@ class Layout(msgspec.Struct, forbid_unknown_fields=True):
 
     columns: list[str]
     target: str
+    identifiers: list[str] = msgspec.field(default_factory=list)
+
+
+class Sized(msgspec.Struct, forbid_unknown_fields=True):
+    """The model of one size."""
+
+    scorecard: Scorecard
+    feature_importances: list[float]
 
 
 class SavedClassifier(msgspec.Struct, forbid_unknown_fields=True):
@@ -86,18 +105,42 @@ class SavedClassifier(msgspec.Struct, forbid_unknown_fields=True):
     feature_importances: list[float]
     history: list[Step]
     layout: Layout | None = None
+    positive: Literal[0, 1] = 1
+    sizes: list[Sized] = msgspec.field(default_factory=list)
 
     def __post_init__(self) -> None:
         width, classes = len(self.feature_importances), len(self.classes.values)
         if self.feature_names is not None and len(self.feature_names) != width:
             raise ValueError("the feature names and importances differ in number")
-        if not width or any(rule.column >= width for rule in self.scorecard.rules):
+        scorecards = [self.scorecard, *(own.scorecard for own in self.sizes)]
+        if any(len(own.feature_importances) != width for own in self.sizes):
+            raise ValueError("the sizes differ in their number of features")
+        if not width or any(rule.column >= width for own in scorecards for rule in own.rules):
             raise ValueError("a rule reads a column that the model does not have")
         if self.layout and not set(self.names) <= set(self.layout.columns) - {self.layout.target}:
             raise ValueError("the layout does not hold the model's columns")
-        if classes < 2 or len(self.scorecard.scales) != (1 if classes == 2 else classes):
+        outputs = {len(own.scales) for own in scorecards}
+        if (
+            classes < 2
+            or (classes > 2 and not self.positive)
+            or outputs != {1 if classes == 2 else classes}
+        ):
             raise ValueError("the classes do not match the scorecard's outputs")
 
     @property
     def names(self) -> list[str]:
         return self.feature_names or default_names(len(self.feature_importances))
+
+    def card(self, size: int | None = None) -> Card:
+        scorecard = self.scorecard
+        if size is not None:
+            sizes = [len(own.scorecard.rules) for own in self.sizes]
+            scorecard = self.sizes[place_of_size(sizes, size)].scorecard
+        return Card(scorecard, self.names, self.classes.values, self.positive)
+
+
+def place_of_size(sizes: list[int], size: int) -> int:
+    """Which of the rising sizes is the largest within `size`."""
+    if not sizes:
+        raise ValueError("this model has one size: train it with every_size=True, or --every-size")
+    return bisect_right(sizes, check_integer("size", size, min(sizes))) - 1

@@ -16,6 +16,8 @@ from pyqboost import _core
 from pyqboost._types import Floats, Integers
 from pyqboost.boosting.columns import as_table, naming_columns
 
+_LONGEST_SPAN = 2**25
+
 Points = Annotated[int, msgspec.Meta(ge=-(2**20), le=2**20)]
 Coefficient = Annotated[float, msgspec.Meta(ge=-1e12, le=1e12)]
 
@@ -120,6 +122,20 @@ class Scorecard(msgspec.Struct, dict=True, forbid_unknown_fields=True):
             np.array(thresholds),
             np.concatenate(points).astype(np.int32),
         )
+
+    def span(self) -> tuple[int, int]:
+        """The least and the greatest total of the first output."""
+        steps = self._steps
+        low = high = 0
+        for own in (steps.columns == place for place in range(len(steps.used))):
+            _, ranks = np.unique(steps.thresholds[own], return_inverse=True)
+            levels = np.bincount(ranks, steps.points[own, 0], 1).cumsum()
+            low, high = low + int(levels.min(initial=0)), high + int(levels.max(initial=0))
+        if high - low > _LONGEST_SPAN:
+            raise ValueError(
+                f"the totals span {high - low:,} points; the limit is {_LONGEST_SPAN:,}"
+            )
+        return low, high
 
     def totals(self, X: Any, names: Sequence[str], threads: int = 1) -> Integers:
         """Each row's total points, rows by outputs. Only the rules' columns are read."""

@@ -6,38 +6,14 @@ from itertools import islice
 
 import numpy as np
 
-from pyqboost._types import Flags, Integers
 from pyqboost.boosting.calibration import recalibration, score_tally
 from pyqboost.boosting.newton import Newton
+from pyqboost.boosting.rows import Sums
 from pyqboost.boosting.vote import Step, Vote
 
-_FOLDS = 5
-# With fewer rows than this, none is held out.
-FEWEST_ROWS = 40
-# Fewer folds are run once they would hold out this many rows beyond the commonest class.
-_ENOUGH_ROWS = 1000
 # What a larger model must gain on the held-out rows, in nats: at all, and for each learner.
 _PRICE_OF_ANY, _PRICE_OF_EACH = 5.0, 0.02
 _PATIENCE = 3
-
-
-def fold_numbers(labels: Integers, random: np.random.Generator, folds: int) -> Integers:
-    """Deal each class's rows out in turn. A class's only row gets -1, and always trains."""
-    shuffled = random.permutation(len(labels))
-    order = shuffled[np.argsort(labels[shuffled], kind="stable")]
-    numbers = np.empty(len(labels), dtype=np.int8)
-    numbers[order] = np.arange(len(labels)) % folds
-    numbers[np.bincount(labels)[labels] == 1] = -1
-    return numbers
-
-
-def held_out_folds(labels: Integers, active: Flags, random: np.random.Generator) -> Iterator[Flags]:
-    """Stratified fifths of the active rows."""
-    numbers = np.full(len(labels), -1, dtype=np.int8)
-    numbers[active] = fold_numbers(labels[active], random, _FOLDS)
-    counts = np.bincount(labels[active])
-    wanted = -(-_ENOUGH_ROWS * _FOLDS // (counts.sum() - counts.max()))
-    return (numbers == fold for fold in range(min(_FOLDS, wanted)))
 
 
 @dataclass(frozen=True)
@@ -46,7 +22,7 @@ class Sizing:
 
     newton: Newton
     cap: int
-    folds: Callable[[], Iterator[Flags]] | None
+    folds: Callable[[], Iterator[Sums]] | None
 
     def to_the_cap(self, num_columns: int) -> tuple[Vote, list[Step]]:
         """Fill the cap, unless the first learners gain no more than a search of noise would."""
@@ -64,7 +40,7 @@ class Sizing:
         """Grow the folds' models side by side, then refit the best size on all the rows."""
         assert self.folds
         rows = self.newton.rows
-        trainers = [replace(self.newton, rows=rows.holding_out(fold)) for fold in self.folds()]
+        trainers = [replace(self.newton, rows=fold) for fold in self.folds()]
         training_mass = sum(trainer.rows.mass for trainer in trainers)
         held_out_mass = rows.mass * len(trainers) - training_mass
         paths = [trainer.path(self.cap) for trainer in trainers]

@@ -20,7 +20,7 @@ class Targets(NamedTuple):
     weights: Floats  # in rows: the ridge and the penalties count against these
 
 
-def _number_labels(y: Any) -> tuple[Array, Integers]:
+def number_labels(y: Any) -> tuple[Array, Integers]:
     if y is None:
         raise ValueError("QBoostClassifier requires y to be passed, but the target y is None")
     if isinstance(y, list | tuple) and pd.isna(np.array(y, dtype=object)).any():
@@ -44,18 +44,42 @@ def _number_labels(y: Any) -> tuple[Array, Integers]:
     return classes.astype(values.dtype, copy=False), labels.astype(np.int16)
 
 
-def _in_rows(weights: Floats) -> Floats:
-    """Weights that are small multiples of the least are repeat counts. Others average one row."""
-    positive = weights[weights > 0]
-    with np.errstate(over="ignore"):
-        counts = weights / positive.min()
-    if counts.max() <= _MOST_REPEATS and np.allclose(counts, counts.round(), rtol=1e-9):
-        return counts.round()
-    return weights / positive.max() / (positive / positive.max()).mean()
+def in_rows(weights: Any) -> Any:
+    """Weights that are small multiples of the least are repeat counts. Others average one row.
+
+    They may be a Dask array.
+    """
+    least, most = float(np.where(weights != 0, weights, np.inf).min()), float(weights.max())
+    if not (least > 0 and np.isfinite(most)):
+        raise ValueError("sample_weight must be finite and not negative")
+    if not most:
+        raise ValueError("every sample weight is zero")
+    if most <= _MOST_REPEATS * least:
+        counts = (weights / least).round()
+        if np.allclose(weights / least, counts, rtol=1e-9):
+            return counts
+    return weights / most / float((weights / most).sum() / (weights > 0).sum())
+
+
+def class_factors(classes: Array, totals: Floats, class_weight: Any) -> Floats:
+    """What multiplies the weights of each class, whose sums are `totals`. The whole is kept."""
+    factors: Floats = np.ones(len(classes))
+    if class_weight is not None:
+        factors = compute_class_weight(
+            class_weight, classes=classes, y=classes, sample_weight=totals + 1e-300 * totals.sum()
+        )
+        if not (np.isfinite(factors) & (factors >= 0)).all():
+            raise ValueError("class weights must be finite and not negative")
+        factors = factors * (totals > 0) * (totals.sum() / max(totals @ factors, 1e-200))
+    weighed = classes[totals * factors > 0]
+    if len(weighed) < 2:
+        where = "in y" if len(classes) < 2 else "with any weight"
+        raise ValueError(f"there is only one class {where}, {weighed.tolist()}; two are needed")
+    return factors
 
 
 def read_targets(X: Any, y: Any, sample_weight: Any, class_weight: Any) -> Targets:
-    classes, labels = _number_labels(y)
+    classes, labels = number_labels(y)
     if len(labels) != X.shape[0]:
         raise ValueError(f"X has {X.shape[0]} rows but y has {len(labels)}")
     weights: Floats = np.ones(len(labels))
@@ -63,22 +87,18 @@ def read_targets(X: Any, y: Any, sample_weight: Any, class_weight: Any) -> Targe
         given = np.asarray(sample_weight, dtype=np.float64)
         if given.shape not in ((), labels.shape):
             raise ValueError(f"sample_weight has shape {given.shape}, not {labels.shape}")
-        if not (np.isfinite(given) & (given >= 0)).all():
-            raise ValueError("sample_weight must be finite and not negative")
-        if not given.any():
-            raise ValueError("every sample weight is zero")
-        weights = _in_rows(weights * given)
-    if class_weight is not None:
-        factors = compute_class_weight(
-            class_weight, classes=classes, y=classes[labels], sample_weight=weights + 1e-300
+        weights = in_rows(weights * given)
+    factors = class_factors(classes, 1.0 * np.bincount(labels, weights), class_weight)
+    return Targets(classes, labels, weights if class_weight is None else weights * factors[labels])
+
+
+def positive_place(classes: Array, pos_label: Any) -> int:
+    """Which of two classes the scorecard speaks of."""
+    if pos_label is None:
+        return 1
+    if len(classes) != 2 or pos_label not in classes.tolist():
+        raise ValueError(
+            f"the positive class must be one of two, but it is {pos_label!r} and the classes are "
+            f"{classes.tolist()[:20]}"
         )
-        if not (np.isfinite(factors) & (factors >= 0)).all():
-            raise ValueError("class weights must be finite and not negative")
-        total = weights.sum()
-        weights = weights * factors[labels]
-        weights *= total / max(weights.sum(), 1e-300)
-    weighed = classes[np.bincount(labels, weights) > 0]
-    if len(weighed) < 2:
-        where = "in y" if len(classes) < 2 else "with any weight"
-        raise ValueError(f"there is only one class {where}, {weighed.tolist()}; two are needed")
-    return Targets(classes, labels, weights)
+    return int(classes.tolist().index(pos_label))

@@ -1,7 +1,7 @@
 """From checked data and settings to a scorecard."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple, Self
 
@@ -10,20 +10,23 @@ import numpy as np
 from pyqboost import _core
 from pyqboost._arguments import check_integer, generator_of, thread_count
 from pyqboost._progress import Progress
-from pyqboost._types import Floats, States
+from pyqboost._types import Floats, Integers, States
 from pyqboost.boosting.calibration import with_softmax_links
-from pyqboost.boosting.columns import all_categories, as_matrix, as_table, is_sparse, naming_columns
+from pyqboost.boosting.categories import all_categories
+from pyqboost.boosting.columns import as_matrix, as_table, is_sparse, naming_columns
 from pyqboost.boosting.dictionaries.base import TableDictionary
-from pyqboost.boosting.dictionaries.binned import Edges
+from pyqboost.boosting.dictionaries.binned import BinnedDictionary, Edges
 from pyqboost.boosting.dictionaries.confidence import NUM_BINS, ConfidenceRated
 from pyqboost.boosting.dictionaries.estimators import Ensemble, Estimators
+from pyqboost.boosting.dictionaries.monotone import MonotoneStumps
 from pyqboost.boosting.dictionaries.precomputed import Precomputed
 from pyqboost.boosting.dictionaries.stumps import Stumps
+from pyqboost.boosting.folds import FEWEST_ROWS, num_folds
 from pyqboost.boosting.newton import PENALTY, Newton
 from pyqboost.boosting.paper import Paper
-from pyqboost.boosting.rows import Rows
+from pyqboost.boosting.rows import Rows, Sums
 from pyqboost.boosting.scorecard import Scorecard
-from pyqboost.boosting.sizing import FEWEST_ROWS, Sizing, held_out_folds
+from pyqboost.boosting.sizing import Sizing
 from pyqboost.boosting.targets import Targets
 from pyqboost.boosting.vote import Step, Vote
 from pyqboost.boosting.window import Selector
@@ -33,6 +36,8 @@ from pyqboost.samplers.batch import BatchSolver, SolverError, batch_solver
 MAX_LEARNERS = 4096
 MAX_WINDOW = 4096
 MAX_WEIGHT_BITS = 8
+# Models at every size take room in proportion to the square of this.
+MAX_SIZES = 128
 
 _BINNED = {"stump": (Stumps, _core.MAX_EDGES + 1), "histogram": (ConfidenceRated, NUM_BINS)}
 WEAK_LEARNERS = (*_BINNED, "precomputed")
@@ -41,8 +46,14 @@ WEAK_LEARNERS = (*_BINNED, "precomputed")
 class Trained(NamedTuple):
     scorecard: Scorecard
     importances: Floats
+    ensemble: Ensemble | None = None
+
+
+class Outcome(NamedTuple):
+    chosen: Trained
+    sizes: list[Trained]  # by rising size, if they were asked for
     history: list[Step]
-    ensemble: Ensemble | None
+    failure: SolverError | None = None  # what cut training short
 
 
 @dataclass(frozen=True)
@@ -56,6 +67,8 @@ class Training:
     threads: int
     random: np.random.Generator
     verbose: bool | int | None
+    directions: Integers | None = None  # of the log-odds, by column
+    every_size: bool = False
 
     @classmethod
     def of(cls, estimator: Any, weak_learner: Any) -> Self:
@@ -94,6 +107,13 @@ class Training:
             return 8 * self.window * outputs
         return min(32 + 4 * (outputs - 1), 128)
 
+    def binned_dictionary(self, bins: Any, edges: Edges, names: Sequence[str]) -> BinnedDictionary:
+        if self.directions is None:
+            return _BINNED[self.weak_learner][0](bins, edges, self.threads)
+        if worded := [names[j] for j in edges.categories if self.directions[j]]:
+            raise ValueError(f"risk cannot be monotone in {worded[0]!r}, which is not a quantity")
+        return MonotoneStumps(bins, edges, self.threads, self.directions)
+
     def _dictionary(self, X: Any, names: Sequence[str], targets: Targets) -> TableDictionary[Any]:
         if self.weak_learner == "precomputed":
             return Precomputed(X, names, targets.classes, self.threads)
@@ -103,31 +123,39 @@ class Training:
             return Estimators(
                 self.weak_learner, encode, X, targets.labels, self.random, self.threads
             )
-        kind, max_bins = _BINNED[self.weak_learner]
         table = as_table(X, range(len(names)), categories, names)
         rows, sampled = np.flatnonzero(targets.weights), table
         if is_sparse(X) and len(rows) < X.shape[0]:
             # Sparse columns are sampled by their stored values, so rows of no weight must go.
             rows, sampled = np.arange(len(rows)), as_table(X[rows], range(len(names)), {}, names)
+        max_bins = _BINNED[self.weak_learner][1]
         edges = Edges.find(sampled, len(names), categories, rows, max_bins, self.threads)
-        return kind(table, edges, self.threads)
+        return self.binned_dictionary(edges.binned(table, self.threads), edges, names)
+
+    def rows_of(self, X: Any, names: Sequence[str], targets: Targets) -> Rows:
+        with naming_columns(range(len(names)), names):
+            dictionary = self._dictionary(X, names, targets)
+        return Rows.of(dictionary, targets.labels, targets.weights, self.threads)
+
+    def _folds(self, rows: Sums) -> Iterator[Sums]:
+        seed = int(self.random.integers(2**63))
+        return (rows.holding_out(seed, fold) for fold in range(num_folds(rows.counts)))
+
+    def _paper(self, rows: Sums, on_round: Callable[[int], None]) -> Paper:
+        split = next(self._folds(rows)) if rows.counts.sum() >= FEWEST_ROWS else rows
+        assert isinstance(split, Rows)
+        return Paper(split, self._solve, self.window, self.weight_bits, on_round)
+
+    def _newton(self, rows: Sums, on_round: Callable[[Vote], None]) -> Newton:
+        return Newton(rows, Selector(self._solve, self.window, self.weight_bits, PENALTY), on_round)
 
     def vote(
-        self, rows: Rows, targets: Targets, num_columns: int, bar: Progress
+        self, rows: Sums, num_columns: int, on_round: Callable[[int], None]
     ) -> tuple[Vote, list[Step], SolverError | None]:
         """If the solver fails, this gives the best vote so far along with the error."""
-
-        def advance(size: int) -> None:
-            bar.set_postfix_str(f"{size} learners", refresh=False)
-            bar.update()
-
-        active = targets.weights > 0
-        folds = partial(held_out_folds, targets.labels, active, self.random)
-        can_validate = np.count_nonzero(active) >= FEWEST_ROWS
         cap = self._cap(rows.num_outputs)
         if self.algorithm == "paper":
-            split = rows.holding_out(next(folds())) if can_validate else rows
-            paper = Paper(split, self._solve, self.window, self.weight_bits, advance)
+            paper = self._paper(rows, on_round)
             try:
                 return paper.train(cap), paper.history, None
             except SolverError as error:
@@ -137,12 +165,10 @@ class Training:
 
         def remember(vote: Vote) -> None:
             seen[:] = [max([vote, *seen], key=len)]
-            advance(len(vote))
+            on_round(len(vote))
 
-        newton = Newton(
-            rows, Selector(self._solve, self.window, self.weight_bits, PENALTY), remember
-        )
-        sizing = Sizing(newton, cap, folds if can_validate else None)
+        newton, can_validate = self._newton(rows, remember), rows.counts.sum() >= FEWEST_ROWS
+        sizing = Sizing(newton, cap, partial(self._folds, rows) if can_validate else None)
         try:
             if self.max_learners is None and can_validate:
                 return *sizing.by_validation(), None
@@ -150,23 +176,45 @@ class Training:
         except SolverError as error:
             return newton.relink(seen[0]) if seen else newton.empty(), [], error
 
-    def run(
-        self, X: Any, names: Sequence[str], targets: Targets
-    ) -> tuple[Trained, SolverError | None]:
-        """The model, and the solver's error if that cut training short."""
+    def _every_size(self, rows: Sums, on_round: Callable[[int], None]) -> Iterator[Vote]:
+        cap = min(self._cap(rows.num_outputs), MAX_SIZES)
+        if self.algorithm == "newton":
+            return self._newton(rows, lambda vote: on_round(len(vote))).every_size(cap)
+        paper = self._paper(rows, on_round)
+        return (replace(paper, best={}).train(size) for size in range(1, cap + 1))
+
+    def run(self, rows: Sums, num_columns: int) -> Outcome:
         with Progress(self.verbose, "QBoost", None, " rounds") as bar:
-            with naming_columns(range(len(names)), names):
-                dictionary = self._dictionary(X, names, targets)
-            rows = Rows.of(dictionary, targets.labels, targets.weights, self.threads)
-            vote, history, failure = self.vote(rows, targets, len(names), bar)
-        if rows.num_outputs > 1:
-            vote = with_softmax_links(rows, vote)
-        # The strongest learners come first.
-        order = np.argsort(-np.abs(vote.weights).sum(axis=0), kind="stable")
-        learners, points = [vote.learners[i] for i in order], vote.points[:, order]
-        scales, intercepts = vote.links.T
-        rules, offsets, importances = dictionary.describe(learners, points, scales, rows.masses[0])
-        scorecard = Scorecard(rules, scales.tolist(), (intercepts + scales * offsets).tolist())
-        ensemble = dictionary.ensemble(learners) if isinstance(dictionary, Estimators) else None
-        importances /= importances.sum() or 1
-        return Trained(scorecard.in_lowest_terms(), importances, history, ensemble), failure
+
+            def advance(size: int) -> None:
+                bar.set_postfix_str(f"{size} learners", refresh=False)
+                bar.update()
+
+            vote, history, failure = self.vote(rows, num_columns, advance)
+            chosen, sizes = _described(rows, vote), {}
+            try:
+                for other in (
+                    self._every_size(rows, advance) if self.every_size and not failure else ()
+                ):
+                    sizes[len(other)] = _described(rows, other)
+            except SolverError as error:
+                failure = error
+        if self.every_size:
+            sizes[len(vote)] = chosen
+        return Outcome(chosen, [sizes[size] for size in sorted(sizes)], history, failure)
+
+
+def _described(rows: Sums, vote: Vote) -> Trained:
+    dictionary = rows.dictionary
+    assert isinstance(dictionary, TableDictionary)
+    if rows.num_outputs > 1:
+        vote = with_softmax_links(rows, vote)
+    # The strongest learners come first.
+    order = np.argsort(-np.abs(vote.weights).sum(axis=0), kind="stable")
+    learners, points = [vote.learners[i] for i in order], vote.points[:, order]
+    scales, intercepts = vote.links.T
+    rules, offsets, importances = dictionary.describe(learners, points, scales, rows.first_masses)
+    scorecard = Scorecard(rules, scales.tolist(), (intercepts + scales * offsets).tolist())
+    ensemble = dictionary.ensemble(learners) if isinstance(dictionary, Estimators) else None
+    importances /= importances.sum() or 1
+    return Trained(scorecard.in_lowest_terms(), importances, ensemble)

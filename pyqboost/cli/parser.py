@@ -15,9 +15,7 @@ class _Version(Action):
 
 
 def _add_table(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "data", metavar="DATA", help="a CSV or other delimited file, or - for input"
-    )
+    parser.add_argument("data", metavar="DATA", help="a CSV, Excel or Parquet file, or - for input")
     group = parser.add_argument_group("reading the table (found from the file unless given)")
     group.add_argument(
         "--header", action=BooleanOptionalAction, help="whether it names its columns"
@@ -25,6 +23,16 @@ def _add_table(parser: ArgumentParser) -> None:
     group.add_argument("--separator", metavar="CHARACTER", help="between cells; 'tab' for a tab")
     group.add_argument("--decimal", choices=[".", ","], metavar="MARK", help="'.' or ','")
     group.add_argument("--encoding", default="utf-8-sig", help="default: UTF-8")
+    group.add_argument("--sheet", metavar="NAME", help="of a workbook")
+
+
+def _add_model(parser: ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL")
+    parser.add_argument("--size", type=int, metavar="N", help="after fit --every-size: use N rules")
+
+
+def _add_columns(parser: ArgumentParser, option: str, purpose: str) -> None:
+    parser.add_argument(option, action="append", default=[], metavar="COLUMN,...", help=purpose)
 
 
 def _add_jobs(parser: ArgumentParser) -> None:
@@ -43,7 +51,15 @@ def _add_fit(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--target", required=True, metavar="COLUMN", help="a name, or a position from 0 (-1: last)")
     add("-o", "--output", required=True, metavar="MODEL", help="the JSON file to write")
-    add("--drop", action="append", default=[], metavar="COLUMN", help="leave it out; may repeat")
+    _add_columns(parser, "--columns", "use only these")
+    _add_columns(parser, "--drop", "leave these out")
+    _add_columns(parser, "--id", "leave these out, and have predict repeat them")
+    _add_columns(parser, "--rising", "risk may only rise with these")
+    _add_columns(parser, "--falling", "risk may only fall with these")
+    add("--positive", metavar="LABEL", help="the class whose risk is scored (default: the last)")
+    add("--report", metavar="HTML", help="write a report there; implies --every-size")
+    add("--every-size", action="store_true", help="keep the best model at each size, for --size")
+    add("--scheduler", metavar="ADDRESS", help="train on this Dask cluster, from Parquet files")
     add("--max-learners", type=int, metavar="N", help="default: chosen by validation")
     add("--weight-bits", type=int, metavar="N", help="1 is a plain vote (default: 4; paper: 1)")
     add("--window", type=int, default=52, metavar="N", help="variables in a QUBO (default: 52)")
@@ -54,14 +70,40 @@ def _add_fit(parser: ArgumentParser) -> None:
 
 
 def _add_predict(parser: ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL")
+    _add_model(parser)
     _add_table(parser)
+    _add_columns(parser, "--id", "repeat these in the output (default: as in fit)")
     parser.add_argument("-o", "--output", metavar="CSV", help="default: standard output")
     _add_jobs(parser)
 
 
+def _add_explain(parser: ArgumentParser) -> None:
+    _add_model(parser)
+    _add_table(parser)
+    add = parser.add_argument
+    add("--row", type=int, action="append", metavar="N", help="from 1; may repeat (default: all)")
+    _add_columns(parser, "--id", "name each row by these (default: as in fit)")
+
+
+def _add_evaluate(parser: ArgumentParser) -> None:
+    _add_model(parser)
+    _add_table(parser)
+    parser.add_argument("--target", metavar="COLUMN", help="default: as in fit")
+    parser.add_argument("--report", metavar="HTML", help="write a report there")
+    parser.add_argument("--json", action="store_true", help="print the scores as JSON")
+
+
 def _add_show(parser: ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL")
+    _add_model(parser)
+    parser.add_argument("--csv", action="store_true", help="print the rules as CSV")
+
+
+def _add_export(parser: ArgumentParser) -> None:
+    _add_model(parser)
+    add = parser.add_argument
+    add("--format", choices=["c", "sql", "onnx"], type=str.lower, help="default: the file's ending")
+    add("-o", "--output", metavar="FILE", help="default: standard output")
+    add("--name", help="what starts each name in C (model), or the table that SQL reads (data)")
 
 
 def _add_solve(parser: ArgumentParser) -> None:
@@ -119,6 +161,9 @@ def build_parser() -> ArgumentParser:
         ("fit", "train a classifier on a table, and print its rules and score", _add_fit),
         ("predict", "write each row's class and probabilities as CSV", _add_predict),
         ("show", "print a saved model's rules", _add_show),
+        ("explain", "list the rules that hold for a row", _add_explain),
+        ("evaluate", "score a model on labelled rows", _add_evaluate),
+        ("export", "write a model as C, SQL or ONNX", _add_export),
         ("train-detector", "train a detector on folders of images", _add_train_detector),
         ("detect", "print the boxes of the objects in images", _add_detect),
         ("solve", "solve a QUBO, Ising or max-cut problem from a file", _add_solve),

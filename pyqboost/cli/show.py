@@ -1,10 +1,11 @@
 """`pyqboost show`."""
 
+import sys
 from argparse import Namespace
 
 from pyqboost._documents import read_body, read_document, read_envelope
+from pyqboost._text import csv_line
 from pyqboost.boosting.saved import KIND, SavedClassifier
-from pyqboost.boosting.wording import scorecard_text
 from pyqboost.detection import saved as detectors
 
 
@@ -13,5 +14,9 @@ def run(options: Namespace) -> None:
     if envelope.kind == detectors.KIND:
         print(read_body(options.model, envelope, detectors.SavedDetector).trained().describe())
         return
-    saved = read_document(options.model, KIND, SavedClassifier)
-    print(scorecard_text(saved.scorecard, saved.names, saved.classes.values))
+    card = read_document(options.model, KIND, SavedClassifier).card(options.size)
+    if options.csv:
+        rules = card.frame()
+        sys.stdout.writelines(csv_line(map(str, row)) for row in [rules.columns, *rules.values])
+    else:
+        print(card.text())

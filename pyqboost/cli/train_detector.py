@@ -5,6 +5,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
+from pyqboost._files import check_writable
 from pyqboost._text import printable
 from pyqboost._types import Floats
 from pyqboost.detection.detector import CascadeDetector
@@ -30,8 +31,7 @@ def _images(folder: str, output: Path) -> Iterator[Floats]:
 
 def run(options: Namespace) -> None:
     output = Path(options.output)
-    if output.is_dir():
-        raise ValueError(f"{output} is a folder; name a file for the model")
+    check_writable(output)
     checkpoint = output.with_name(f"{output.name}.checkpoint")
     if checkpoint.exists():
         print(f"pyqboost: resuming from {checkpoint}", file=sys.stderr)

@@ -5,10 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pyqboost._progress import Progress
 from pyqboost._types import Array, Floats, Integers
 from pyqboost.boosting.rows import Rows
-from pyqboost.boosting.targets import Targets
 from pyqboost.boosting.training import Training
 from pyqboost.detection.cascade import VOTES, Cascade, Stage
 from pyqboost.detection.examples import Examples
@@ -58,8 +56,7 @@ class Stages:
             return greedy_vote(dictionary, weights, budget), np.ones(budget, dtype=np.int32)
         training = replace(self.training, max_learners=budget, random=random)
         rows = Rows.of(dictionary, labels, weights, training.threads)
-        with Progress(False, "", None, "") as bar:
-            vote, _, failure = training.vote(rows, Targets(np.arange(2), labels, weights), 1, bar)
+        vote, _, failure = training.vote(rows, 1, lambda size: None)
         if failure:
             raise failure
         return list(vote.learners), vote.points[0]  # type: ignore[arg-type]

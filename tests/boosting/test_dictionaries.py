@@ -21,7 +21,8 @@ ALGORITHMS = ["newton", "paper"]
 
 def build(kind, X, max_bins=255):
     table = as_table(X, range(X.shape[1]), {}, [])
-    return kind(table, Edges.find(table, X.shape[1], {}, np.arange(len(X)), max_bins, 1), 1)
+    edges = Edges.find(table, X.shape[1], {}, np.arange(len(X)), max_bins, 1)
+    return kind(edges.binned(table, 1), edges, 1)
 
 
 @given(
@@ -97,7 +98,7 @@ def test_any_estimator_can_be_the_weak_learner(learner, algorithm, tmp_path):
     assert model.fit(X[:400], y[:400]).score(X[400:], y[400:]) > 0.9
     assert 1 <= len(model.estimators_) == model.n_learners_ <= 4
     assert not hasattr(learner, "n_features_in_")
-    with pytest.raises(ValueError, match="needs pickle"):
+    with pytest.raises(ValueError, match="use pickle"):
         model.save(tmp_path / "model.json")
 
 

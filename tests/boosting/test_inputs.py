@@ -124,9 +124,9 @@ def test_bad_training_data_names_the_cause(X, y, words):
 @pytest.mark.parametrize(
     ("X", "words"),
     [
-        (FRAME.drop(columns="town"), "missing:\n- town"),
-        (FRAME.rename(columns={"age": "years"}), "years"),
-        (FRAME[["town", "age", "name"]], "same order"),
+        (FRAME.drop(columns="town"), "lacks the columns 'town'"),
+        (FRAME.rename(columns={"age": "years"}), "lacks the columns 'age'"),
+        (FRAME[["town", "age", "age", "name"]], "two columns named 'age'"),
         (FRAME.assign(age="old"), "column 'age' must hold numbers"),
         (FRAME.assign(age=-np.inf), "column 'age' contains infinity"),
     ],

@@ -30,7 +30,7 @@ typedef struct job {
 /* One column's sums: below[code * outputs + o] covers the codes before `code`. */
 typedef struct profile {
     const qb_stump_search *search;
-    int32_t column;
+    int32_t column, kind; /* the kind is its entry in the categories */
     int outputs, missing;
     const sums *below;
     sums *side;
@@ -45,9 +45,13 @@ static sums plus(sums a, sums b) {
     return (sums){a.g + b.g, a.h + b.h};
 }
 
+static double lean_of(sums side, sums all) {
+    return side.g * all.h - side.h * all.g;
+}
+
 /* The fall in loss from a vote of +1 on `side` and -1 on the rest, with the intercept refitted. */
 static double split_gain(sums side, sums all, double ridge) {
-    double lean = side.g * all.h - side.h * all.g;
+    double lean = lean_of(side, all);
     return 2 * lean * lean / (all.h * (4 * side.h * (all.h - side.h) + ridge * all.h) + 1e-300);
 }
 
@@ -72,6 +76,10 @@ static candidate split_segment(const profile *p, int first, int end) {
             for (int code = first + 1; code < end; code++)
                 gains[code] +=
                     split_gain(plus(range(p, o, code, end), extra), all, p->search->ridge);
+            for (int code = first + 1; code < end && p->kind < 0; code++)
+                if ((lean_of(plus(range(p, o, code, end), extra), all) > 0) !=
+                    (p->kind == QB_RISING))
+                    gains[code] = 0;
         }
         for (int code = first + 1; code < end; code++)
             if (gains[code] > best)
@@ -171,7 +179,7 @@ static void search_column(const job *job, const profile *p) {
     const qb_stump_search *search = job->search;
     candidate *own = job->found + (int64_t)OWN_SLOTS * p->column;
     candidate *of_members = job->found + (int64_t)OWN_SLOTS * search->edges->num_columns;
-    bool categorical = search->categories && search->categories[p->column];
+    bool categorical = p->kind > 0;
     int32_t starts_here[QB_CODES + 1]; /* the member whose threshold opens a segment, or -1 */
     memset(starts_here, -1, (p->missing + 1) * sizeof *starts_here);
     for (int32_t i = 0; i < search->members.count; i++) {
@@ -206,9 +214,13 @@ static qb_status group_task(void *context, int64_t group, int worker, qb_error *
     sums *below = job->below + (int64_t)worker * (QB_CODES + 2) * outputs;
     int32_t end = (int32_t)QB_MIN((group + 1) * GROUP, search->edges->num_columns);
     for (int32_t column = (int32_t)group * GROUP; column < end; column++) {
-        profile p = {search,  column,
-                     outputs, qb_num_edges(search->edges, column) + 1,
-                     below,   below + (QB_CODES + 1) * outputs};
+        profile p = {search,
+                     column,
+                     search->categories ? search->categories[column] : 0,
+                     outputs,
+                     qb_num_edges(search->edges, column) + 1,
+                     below,
+                     below + (QB_CODES + 1) * outputs};
         for (int o = 0; o < outputs; o++) {
             const qb_pair *bins = (const qb_pair *)search->histograms + o * job->num_bins +
                                   qb_first_bin(search->edges, column);

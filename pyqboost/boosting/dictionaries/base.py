@@ -62,4 +62,4 @@ class TableDictionary(Dictionary[L]):
     def describe(
         self, learners: Sequence[L], points: Integers, scales: Floats, masses: Integers
     ) -> Described:
-        """Write the learners as rules. `masses` are one output's (positive, negative) pairs."""
+        """Write the learners as rules. `masses` are `Rows.first_masses`."""

@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from pyqboost import _core
 from pyqboost._types import Floats, Integers, States
+from pyqboost.boosting.columns import sampled_rows
 from pyqboost.boosting.dictionaries.base import Described, TableDictionary
 from pyqboost.boosting.scorecard import Rule
 
 # A column, and the vote for each code: one table, or one for each output.
 Lookup = tuple[int, bytes]
-
-_SAMPLED_ROWS = 8192
 
 
 @dataclass(frozen=True)
@@ -35,13 +35,12 @@ class Edges:
         threads: int,
     ) -> "Edges":
         """Cut each column near the quantiles of a sample of `rows`."""
-        if len(rows) > _SAMPLED_ROWS:
-            # One row from each of equal runs; the golden ratio keeps the picks off any period.
-            runs = np.arange(_SAMPLED_ROWS)
-            picks = (runs + runs * 0.6180339887498949 % 1) * (len(rows) / _SAMPLED_ROWS)
-            rows = rows[picks.astype(np.intp)]
         counts = _category_counts(categories, num_columns)
-        return cls(*_core.find_edges(table, rows, max_bins, counts, threads), categories)
+        sampled = rows[sampled_rows(len(rows))]
+        return cls(*_core.find_edges(table, sampled, max_bins, counts, threads), categories)
+
+    def binned(self, table: _core.Table, threads: int) -> _core.Bins:
+        return _core.Bins(table, self.offsets, self.values, threads)
 
     @property
     def category_counts(self) -> Integers:
@@ -76,11 +75,10 @@ class BinnedDictionary(TableDictionary[Lookup]):
     # Whether a learner's vote on a missing value stands, even if training saw none.
     fixed_missing = False
 
-    def __init__(self, table: _core.Table, edges: Edges, threads: int) -> None:
-        self.edges = edges
-        self.threads = threads
+    def __init__(self, bins: Any, edges: Edges, threads: int) -> None:
+        self.bins, self.edges, self.threads = bins, edges, threads
         self.starts = edges.starts
-        self.bins = _core.Bins(table, edges.offsets, edges.values, threads)
+        self._first_masses: Integers | None = None
 
     def histograms(self, pairs: Integers) -> Integers:
         """Sums of the pairs: outputs by bins by 2."""
@@ -93,7 +91,9 @@ class BinnedDictionary(TableDictionary[Lookup]):
     def describe(
         self, learners: Sequence[Lookup], points: Integers, scales: Floats, masses: Integers
     ) -> Described:
-        histogram = self.histograms(masses[None])[0]
+        if self._first_masses is None:
+            self._first_masses = self.histograms(masses)[0]
+        histogram = self._first_masses
         rules = []
         offsets = np.zeros(len(points), dtype=np.int64)
         effects: dict[int, Floats] = {}

@@ -64,7 +64,9 @@ class Precomputed(BinnedDictionary):
         padding = ((0, 0), (0, _core.CODES - self._votes.shape[1]))
         self._table = np.pad(self._votes, padding).tobytes()
         edges = Edges(np.arange(len(every) + 1) * len(cuts), np.tile(cuts, len(every)), categories)
-        super().__init__(as_table(X, every, categories, names), edges, threads)
+        super().__init__(
+            edges.binned(as_table(X, every, categories, names), threads), edges, threads
+        )
 
     def _margins(self, pairs: Integers, votes: States) -> Integers:
         """Outputs by columns: the sum over rows of the signed weight times the vote."""

@@ -1,5 +1,7 @@
 """Stumps: one threshold on a numeric column, or one set of a column's categories."""
 
+from typing import Any
+
 import numpy as np
 
 from pyqboost import _core
@@ -9,17 +11,17 @@ from pyqboost.boosting.dictionaries.binned import BinnedDictionary, Edges, Looku
 
 
 class Stumps(BinnedDictionary):
-    def __init__(self, table: _core.Table, edges: Edges, threads: int) -> None:
-        super().__init__(table, edges, threads)
-        self._category_counts = edges.category_counts
+    def __init__(self, bins: Any, edges: Edges, threads: int) -> None:
+        super().__init__(bins, edges, threads)
+        self._kinds = edges.category_counts
         # Wide tables have more near substitutes, and their histograms outweigh a larger pool.
-        self._extra = min(len(self._category_counts) // 12, 64)
+        self._extra = min(len(self._kinds) // 12, 64)
 
     def propose(self, request: Request[Lookup]) -> list[Lookup]:
         columns, tables = unpack(request.members)
         found = _core.propose_stumps(
             self.edges.offsets,
-            self._category_counts,
+            self._kinds,
             self.histograms(request.pairs),
             request.unit,
             request.ridge,
@@ -42,12 +44,15 @@ class Stumps(BinnedDictionary):
         total = running[self.starts[1]]
 
         # Bin b stands for "code b or above", or for "code b" if that is a category or missing.
-        single = (self._category_counts[columns] > 0) | (last == np.arange(len(leans)))
+        single = (self._kinds[columns] > 0) | (last == np.arange(len(leans)))
         upper = running[last] - running[:-1]
         # The missing rows of a threshold take whichever vote suits them.
         forward = np.where(single, 2 * leans - total, 2 * upper - total + leans[last])
         margins = np.abs(forward) + np.where(single, 0, np.abs(leans[last]))
         margins[(codes == 0) | (single & (masses == 0))] = -1
+        margins[
+            ~single & (self._kinds[columns] == np.where(forward < 0, _core.RISING, _core.FALLING))
+        ] = -1
         best = np.argsort(-margins, kind="stable")[:count]
         best = best[margins[best] > 0]
 

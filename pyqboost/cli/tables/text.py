@@ -8,13 +8,13 @@ from argparse import Namespace
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
-from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
 
 from pyqboost.boosting.columns import default_names
-from pyqboost.cli.cells import NOT_A_NUMBER, decimal_mark, is_number, typed
+from pyqboost.cli.tables.base import Table
+from pyqboost.cli.tables.cells import NOT_A_NUMBER, decimal_mark, fold, is_number
 
 # In order of trust: a comma may be a decimal mark, and a space may be inside a cell.
 _SEPARATORS = "\t;|, "
@@ -65,8 +65,14 @@ def _find_separator(text: str) -> str:
     return ","
 
 
-def fold(name: str) -> str:
-    return " ".join(name.casefold().split())
+def decoded(options: Namespace, raw: bytes) -> str:
+    try:
+        text = io.TextIOWrapper(io.BytesIO(raw), options.encoding).read()
+    except (UnicodeError, LookupError) as error:
+        raise ValueError(f"cannot read {options.data} as text ({error}): give --encoding") from None
+    if "\0" in text:
+        raise ValueError(f"{options.data} is not text in this encoding: give --encoding")
+    return text
 
 
 def _is_header(first: Sequence[str], below: Sequence[_Record], known: Collection[str]) -> bool:
@@ -87,20 +93,11 @@ def _is_header(first: Sequence[str], below: Sequence[_Record], known: Collection
     return not repeats and not any(map(is_number, first)) and bool(below)
 
 
-class TextTable:
+class TextTable(Table):
     """A file's layout. `known` are column names that a header may hold."""
 
-    def __init__(self, options: Namespace, known: Collection[str]) -> None:
-        self.path = options.data
-        try:
-            raw = sys.stdin.buffer.read() if self.path == "-" else Path(self.path).read_bytes()
-            self._text = io.TextIOWrapper(io.BytesIO(raw), options.encoding).read()
-        except (UnicodeError, LookupError) as error:
-            raise ValueError(
-                f"cannot read {self.path} as text ({error}): give --encoding"
-            ) from None
-        if "\0" in self._text:
-            raise ValueError(f"{self.path} is not text in this encoding: give --encoding")
+    def __init__(self, options: Namespace, text: str, known: Collection[str]) -> None:
+        self.path, self._text = options.data, text
         given = {"tab": "\t", "\\t": "\t"}.get(options.separator, options.separator)
         if given is not None and len(given) != 1:
             raise ValueError("--separator must be one character, or 'tab'")
@@ -143,7 +140,7 @@ class TextTable:
                 raise ValueError(f"the header names two columns {repeated[0]!r}")
         self.has_index = self.has_header and not first[0]
         sampled = islice((cell for record in body for cell in record.cells), _SAMPLED_CELLS)
-        self._decimal = options.decimal or decimal_mark(set(sampled), self._separator)
+        self.decimal = options.decimal or decimal_mark(set(sampled), self._separator)
 
     def _check_widths(self) -> None:
         for start, line, cells in _records(self._text, self._separator):
@@ -153,13 +150,13 @@ class TextTable:
                     f"line {line} of {self.path} has {len(cells)} cells, not {self.width}"
                 )
 
-    def read(self, numeric: dict[int, bool | None]) -> list[pd.Series]:
-        """The columns at these positions: as numbers, as text, or (None) as their cells suggest."""
-        as_text = {k for k in range(self.width) if numeric.get(k) is False or self._decimal == ","}
+    def cells(self, places: set[int], as_text: set[int]) -> pd.DataFrame:
+        if self.decimal == ",":
+            as_text = set(range(self.width))
         try:
             with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
                 frame = pd.read_csv(
-                    io.StringIO(self._text[self._start :]),
+                    io.BytesIO(self._text[self._start :].encode()),
                     sep=r"\s+" if self._separator == " " else self._separator,
                     names=range(self.width),
                     index_col=False,
@@ -176,11 +173,4 @@ class TextTable:
         # pandas pads a short row, so a gap in the last column may be a line that was cut off.
         if frame[len(self.names) - 1].isna().any():
             self._check_widths()
-        return [typed(frame[k].rename(self.names[k]), self._decimal, numeric[k]) for k in numeric]
-
-    def position(self, name: str) -> int | None:
-        """The column of this name or, failing that, the only one that differs just in case."""
-        if name in self.names:
-            return self.names.index(name)
-        alike = [k for k, own in enumerate(self.names) if fold(own) == fold(name)]
-        return alike[0] if len(alike) == 1 else None
+        return frame
