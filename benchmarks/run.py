@@ -17,6 +17,7 @@ SUITES = [
     "hardware",
     "coding_speed",
     "detector_speed",
+    "cluster_speed",
 ]
 
 if __name__ == "__main__":

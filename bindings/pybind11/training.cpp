@@ -101,9 +101,13 @@ struct Bins {
         return sums;
     }
 
-    Out<int8_t> votes(In<int32_t> columns, In<int8_t> tables, int32_t threads) const {
+    // The result lies in `room`, if that is large enough.
+    Out<int8_t> votes(In<int32_t> columns, In<int8_t> tables, Out<int8_t> room,
+                      int32_t threads) const {
         qb_learners learners = learners_of(columns, tables);
-        Out<int8_t> cast({columns.size(), num_rows});
+        std::vector<Size> shape = {columns.size(), num_rows};
+        bool fits = room.size() > shape[0] * shape[1] && room.flags() & py::array::c_style;
+        auto cast = fits ? Out<int8_t>(shape, room.mutable_data(), room) : Out<int8_t>(shape);
         call(qb_cast_votes, handle.get(), &learners, threads, cast.mutable_data());
         return cast;
     }

@@ -49,6 +49,9 @@ def worth_rules(values: Array, counts: Array, dtype: Any) -> list[str] | None:
         except (TypeError, ValueError):
             pass
     fewest = 1 if len(values) <= _FEW_CATEGORIES else _FEWEST_ROWS
+    if len(values) > max(_FEWEST_IDENTIFIERS, counts.sum() / 2):
+        # These are mostly names or tickets, and a few of those repeat.
+        fewest = max(fewest, counts.sum() // 50)
     ranked = sorted(
         (-counts[k], category_text(values[k])) for k in np.flatnonzero(counts >= fewest)
     )

@@ -295,7 +295,8 @@ class QBoostClassifier(Readable, ClassifierMixin, BaseEstimator):
         if self._ensemble:
             names = [f"estimators_[{i}].predict" for i in range(self.n_learners_)]
         labels = self.classes_.astype(str) if self.classes_.dtype.kind in "SMm" else self.classes_
-        return Card(self.scorecard_, names, list(map(plain, labels)), self._positive)
+        target = self._layout.target if self._layout else None
+        return Card(self.scorecard_, names, list(map(plain, labels)), self._positive, target)
 
     def _refuse_estimators(self) -> None:
         if self._ensemble or not isinstance(self.weak_learner, str):

@@ -53,15 +53,22 @@ class Newton:
     def _objective(self, vote: Vote) -> float:
         return vote.loss + self.ridge * (vote.weights**2).sum() / 2 + PENALTY * len(vote)
 
-    def _score(self, pool: Sequence[Learner], candidates: Integers, ridge: float) -> Vote:
-        """Fit each candidate's links on the true loss, and take the best one for each output."""
+    def _tallies(self, candidates: Integers) -> list[Integers]:
+        return [self.rows.tally(candidates[:, k], k) for k in range(self.rows.num_outputs)]
+
+    def _score(self, pool: Sequence[Learner], candidates: Integers) -> Vote:
         candidates = candidates // np.maximum(np.gcd.reduce(candidates, axis=2, keepdims=True), 1)
+        return self._linked(pool, candidates, self._tallies(candidates), self.ridge)
+
+    def _linked(
+        self, pool: Sequence[Learner], candidates: Integers, by_output: list[Integers], ridge: float
+    ) -> Vote:
+        """Fit each candidate's links on the true loss, and take the best one for each output."""
         ridges = ridge * np.vecdot(candidates, candidates)
         prices = PENALTY * (candidates != 0).sum(axis=2)
         points, links = np.empty_like(candidates[0]), np.empty((self.rows.num_outputs, 2))
         loss = errors = 0.0
-        for output in range(len(points)):
-            tallies = self.rows.tally(candidates[:, output], output)
+        for output, tallies in enumerate(by_output):
             fitted, losses = _core.fit_links(tallies, self.rows.unit, ridges[:, output])
             k = (losses + prices[:, output]).argmin()
             points[output], links[output] = candidates[k, output] * (fitted[k, 0] > 0), fitted[k]
@@ -70,10 +77,10 @@ class Newton:
             errors += self.rows.unit * (negative[-1] + min(0, (positive - negative).min()))
         return Vote.of(pool, points, links, loss, errors)
 
-    def relink(self, vote: Vote, most_ridge: float = np.inf) -> Vote:
+    def relink(self, vote: Vote) -> Vote:
         """The same points, with links fitted to these rows."""
         self.rows.cast(vote.learners)
-        return self._score(vote.learners, vote.points[None], min(self.ridge, most_ridge))
+        return self._score(vote.learners, vote.points[None])
 
     def _expand(self, vote: Vote, count: int) -> tuple[list[Learner], Integers, Quadratic]:
         """A pool that starts with the members, its distinct learners, and the model over those."""
@@ -102,7 +109,7 @@ class Newton:
         candidates[1:, :, kept] = found
         # The members compete too, with new links, unless mixing outputs could break the budget.
         candidates[0, :, : len(vote)] = vote.points
-        challenger = self._score(pool, candidates[int(self.rows.num_outputs > 1) :], self.ridge)
+        challenger = self._score(pool, candidates[int(self.rows.num_outputs > 1) :])
         vote = min(vote, challenger, key=self._objective)
         self.on_round(vote)
         return vote
@@ -142,9 +149,13 @@ class Newton:
 
     def calibrated(self, vote: Vote) -> Vote:
         """Refit the links, shrunk only by what the search for each weight overstates."""
-        for _ in range(_CALIBRATION_ROUNDS * bool(len(vote))):
-            ridge = _OPTIMISM * np.count_nonzero(vote.points) / (vote.weights**2).sum()
-            vote = self.relink(vote, ridge)
+        self.rows.cast(pool := vote.learners)
+        points = vote.points[None]
+        tallies = self._tallies(points)
+        for _ in range(_CALIBRATION_ROUNDS):
+            if len(vote):
+                ridge = _OPTIMISM * np.count_nonzero(vote.points) / (vote.weights**2).sum()
+                vote = self._linked(pool, points, tallies, min(self.ridge, ridge))
         return vote
 
     def empty(self) -> Vote:

@@ -136,7 +136,8 @@ class SavedClassifier(msgspec.Struct, forbid_unknown_fields=True):
         if size is not None:
             sizes = [len(own.scorecard.rules) for own in self.sizes]
             scorecard = self.sizes[place_of_size(sizes, size)].scorecard
-        return Card(scorecard, self.names, self.classes.values, self.positive)
+        target = self.layout.target if self.layout else None
+        return Card(scorecard, self.names, self.classes.values, self.positive, target)
 
 
 def place_of_size(sizes: list[int], size: int) -> int:

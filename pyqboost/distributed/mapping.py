@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+import dask
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
@@ -13,6 +14,16 @@ from sklearn.utils.validation import check_is_fitted
 def in_row_blocks(X: Any) -> Any:
     """Each block of an array holds whole rows."""
     return X.rechunk(dict.fromkeys(range(1, X.ndim), -1)) if isinstance(X, da.Array) else X
+
+
+def unmerged() -> Any:
+    """Dask would merge the small partitions of one column, which then match no others."""
+    return dask.config.set({"optimization.tune.active": False})
+
+
+def partitions(values: Any) -> list[Any]:
+    with unmerged():
+        return list(np.ravel(np.array(values.to_delayed(), dtype=object)))
 
 
 def _apply(part: Any, method: Callable[[Any], Any], empty: Any) -> Any:
@@ -26,10 +37,8 @@ def mapped(method: Callable[[Any], Any], X: Any, shape: tuple[int, ...], dtype: 
         np.empty((0, *shape), dtype),
         delayed(method, traverse=False),
     )
-    if isinstance(X, dd.DataFrame):
-        parts, lengths = X.to_delayed(), [np.nan] * X.npartitions
-    else:
-        parts, lengths = X.to_delayed().ravel(), X.chunks[0]
+    parts = partitions(X)
+    lengths = X.chunks[0] if isinstance(X, da.Array) else [np.nan] * len(parts)
     return da.concatenate(
         [
             da.from_delayed(delayed(_apply)(part, shared, empty), (length, *shape), meta=empty)

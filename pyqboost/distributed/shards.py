@@ -11,7 +11,7 @@ import numpy as np
 from distributed import Client, wait
 
 from pyqboost import _core
-from pyqboost._types import Floats
+from pyqboost._types import Floats, States
 from pyqboost.boosting.dictionaries.binned import Edges
 from pyqboost.boosting.dictionaries.stumps import Stumps
 from pyqboost.boosting.folds import Strata
@@ -22,6 +22,7 @@ View = tuple[str, tuple[tuple[str, tuple[Any, ...]], ...]]
 
 _SECONDS_A_CHECK = 1.0
 _MOST_LOSSES = 20
+_POOL = 160  # learners; a larger pool gets its own memory
 
 
 @dataclass
@@ -38,7 +39,9 @@ class Shard:
     ) -> "Shard":
         return cls(Rows.part(Stumps(edges.binned(table, 1), edges, 1), strata, weights, unit, 1))
 
-    def answer(self, view: View, question: Callable[..., Any], arguments: Sequence[Any]) -> Any:
+    def answer(
+        self, room: States, view: View, question: Callable[..., Any], arguments: Sequence[Any]
+    ) -> Any:
         name, chain = view
         with self._lock:
             if not self._view or self._view[0] != name:
@@ -46,10 +49,12 @@ class Shard:
                 for method, given in chain:
                     rows = getattr(rows, method)(*given)
                 self._view = name, rows
+            self._stumps.room = room
             try:
                 return question(self._view[1], *arguments)
             finally:
                 self._view[1].release()
+                del self._stumps.room
 
     def __sizeof__(self) -> int:
         return len(self._stumps.starts) * len(self.rows.strata.labels) + 4 * self.rows.masses.nbytes
@@ -64,7 +69,7 @@ class Shard:
         stumps, rows = self._stumps, self.rows
         columns = np.arange(len(stumps.starts) - 1)
         identity = np.tile(np.arange(_core.CODES).astype(np.int8), (len(columns), 1))
-        codes = stumps.bins.votes(columns, identity, 1).view(np.uint8)
+        codes = stumps.bins.votes(columns, identity, stumps.room, 1).view(np.uint8)
         return _rebuilt, (codes, stumps.edges, rows.strata, rows.masses[0].sum(axis=1), rows.unit)
 
 
@@ -89,7 +94,9 @@ class _Sealed:
 
 
 def _summed(request: _Sealed, *shards: Shard) -> Any:
-    return reduce(_added, (shard.answer(*request.arguments) for shard in shards))
+    # Fresh memory for each shard's votes would cost more than casting them.
+    room = np.empty(_POOL * max(len(shard.rows.strata.labels) for shard in shards), dtype=np.int8)
+    return reduce(_added, (shard.answer(room, *request.arguments) for shard in shards))
 
 
 class Shards:

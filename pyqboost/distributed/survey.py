@@ -17,29 +17,29 @@ from pyqboost.boosting.dictionaries.binned import Edges
 from pyqboost.boosting.folds import Strata
 from pyqboost.boosting.rows import unit_for
 from pyqboost.boosting.targets import class_factors, in_rows, number_labels
+from pyqboost.distributed.mapping import partitions, unmerged
 from pyqboost.distributed.shards import Shard
 
 # A partition reports only its commonest values of a column.
 _MOST_VALUES = 4096
 
 
-def partitions(values: Any) -> list[Any]:
-    return list(np.ravel(np.array(values.to_delayed(), dtype=object)))
-
-
-def _classes_in(y: Any) -> Array:
-    return number_labels(y)[0] if len(y) else np.asarray(y).ravel()
-
-
 def _places(y: Any, classes: Array) -> Integers:
     return pd.Index(classes).get_indexer(np.asarray(y).ravel()).astype(np.int16)
 
 
-def _totals(labels: Integers, weights: Floats, size: int) -> Floats:
-    """By class: the weight, the rows that have any, and the largest weight."""
-    largest = np.zeros(size)
+def _by_class(y: Any, weights: Any) -> tuple[Array, Floats]:
+    """The classes, and for each its weight, its rows that have any, and its largest weight."""
+    if np.ndim(weights) and len(weights) != len(y):
+        raise ValueError(f"a partition has {len(y)} rows in y, but {len(weights)} weights")
+    if not len(y):
+        return np.asarray(y).ravel(), np.zeros((3, 0))
+    classes, labels = number_labels(y)
+    weights, largest = np.full(len(y), weights), np.zeros(len(classes))
     np.maximum.at(largest, labels, weights)
-    return np.array([np.bincount(labels, own, size) for own in (weights, weights > 0)] + [largest])
+    return classes, np.array(
+        [*(np.bincount(labels, own) for own in (weights, weights > 0)), largest]
+    )
 
 
 def _commonest(X: Any, columns: Sequence[int], names: Sequence[str]) -> list[pd.Series]:
@@ -57,11 +57,8 @@ class Labelling:
     unit: float
 
     def rows(self, number: int, X: Any, y: Any, weights: Any) -> tuple[Strata, Floats]:
-        if not len(X) == len(y) == len(weights):
-            raise ValueError(
-                f"partition {number} has {len(X)} rows in X, {len(y)} in y and "
-                f"{len(weights)} weights"
-            )
+        if len(X) != len(y):
+            raise ValueError(f"partition {number} has {len(X)} rows in X, but {len(y)} in y")
         labels = _places(y, self.classes)
         weights = weights * self.factors[labels]
         before = self.counts[:number].sum(axis=0)
@@ -78,9 +75,10 @@ class Part(NamedTuple):
 
 def _weights(ys: list[Any], sample_weight: Any) -> list[Any]:
     if sample_weight is None:
-        return [delayed(np.ones)(delayed(len)(y)) for y in ys]
+        return [1.0] * len(ys)
     if not isinstance(sample_weight, da.Array):
-        sample_weight = sample_weight.to_dask_array(lengths=True)
+        with unmerged():
+            sample_weight = sample_weight.to_dask_array(lengths=True)
     return partitions(in_rows(sample_weight.astype(np.float64)))
 
 
@@ -92,15 +90,13 @@ def labelled(X: Any, y: Any, sample_weight: Any, class_weight: Any) -> tuple[lis
             f"X has {len(Xs)} partitions, y {len(ys)} and the weights {len(weights)}: "
             "split them alike"
         )
-    found = [own for own in compute(*map(delayed(_classes_in), ys)) if len(own)]
-    if not found:
+    reports = compute(*map(delayed(_by_class), ys, weights))
+    if not (found := [own for own, _ in reports if len(own)]):
         raise ValueError("X is empty")
     classes = number_labels(np.concatenate(found))[0]
-    sums = (
-        delayed(_totals)(delayed(_places)(own, classes), weight, len(classes))
-        for own, weight in zip(ys, weights, strict=True)
-    )
-    totals, counts, largest = np.array(compute(*sums)).swapaxes(0, 1)
+    totals, counts, largest = sums = np.zeros((3, len(ys), len(classes)))
+    for number, (own, theirs) in enumerate(reports):
+        sums[:, number, _places(own, classes)] = theirs
     factors = class_factors(classes, totals.sum(axis=0), class_weight)
     counts = (counts * (factors > 0)).astype(np.int64)
     labelling = Labelling(classes, factors, counts, unit_for((largest * factors).max()))

@@ -31,6 +31,8 @@ def workbook(path):
         pd.DataFrame({"Notes": ["none"]}).to_excel(book, sheet_name="Notes", index=False)
         TABLE.to_excel(book, sheet_name="Data", index=False, startrow=3, startcol=1)
         book.sheets["Data"]["B1"] = "Customers, 2026"
+        for cell in book.sheets["Data"]["D"]:
+            cell.data_type = "s"  # One town looks like a formula.
 
 
 def folder(path):

@@ -106,7 +106,7 @@ def test_traffic_does_not_grow_with_the_rows_and_shards_can_spill(client, monkey
     def measured(shards, request):
         answers = attempt(shards, request)
         largest[rows] = max(largest.get(rows, 0), len(pickle.dumps((request, answers))))
-        shards.futures[0].result().answer(*request.arguments)
+        shards.futures[0].result().answer(np.empty(0, np.int8), *request.arguments)
         return answers
 
     monkeypatch.setattr(Shards, "_try", measured)
@@ -140,7 +140,7 @@ def test_coding_maps_over_partitions(client):
 def test_the_command_reads_partitioned_parquet(client, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     X, y = customers(2000)
-    dd.from_pandas(X.assign(left=y), 3).to_parquet(tmp_path / "data")
+    dd.from_pandas(X.assign(left=y), 20).to_parquet(tmp_path / "data")
     command = ["fit", "data", "--target", "left", "--max-learners", "6", "--positive", "STAY"]
     assert main([*command, "-o", "spread", "--scheduler", client.scheduler.address]) == 0
     assert main([*command, "-o", "local"]) == 0

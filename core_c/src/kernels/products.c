@@ -1,15 +1,45 @@
 /* Products of votes, and the sweep operator. */
 #include "kernels/simd.h"
 
+/* Learners are summed in 16 bits, in runs that cannot overflow. */
 void KERNEL(add_up)(const qb_votes *votes, int64_t start, int count, const int32_t *points,
                     int32_t *restrict totals) {
     memset(totals, 0, count * sizeof *totals);
-    for (int32_t i = 0; i < votes->num_learners; i++) {
-        const int8_t *restrict own = votes->values + i * votes->num_rows + start;
-        int32_t weight = points[i];
-        for (int row = 0; weight && row < count; row++)
-            totals[row] += weight * own[row];
+    for (int32_t i = 0; i < votes->num_learners;) {
+        int16_t run[QB_TOTAL_ROWS];
+        memset(run, 0, count * sizeof *run);
+        int32_t first = i, room = INT16_MAX / votes->largest;
+        for (; i < votes->num_learners && (i == first || abs(points[i]) <= room); i++) {
+            const int8_t *restrict own = votes->values + i * votes->num_rows + start;
+            int32_t weight = points[i];
+            room -= abs(weight);
+            for (int row = 0; room < 0 && row < count; row++)
+                totals[row] += weight * own[row];
+            for (int row = 0; room >= 0 && weight && row < count; row++)
+                run[row] = (int16_t)(run[row] + (int16_t)weight * own[row]);
+        }
+        for (int row = 0; row < count; row++)
+            totals[row] += run[row];
     }
+}
+
+/* Most processors with AVX-512 can multiply and add in one instruction. */
+INLINE vi32 add_products(vi32 sums, vi16 a, vi16 b, bool at_once) {
+#if VECTOR_BYTES == 64
+    if (at_once)
+        __asm__("vpdpwssd %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));
+#endif
+    if (!at_once)
+        sums += multiply_pairs(a, b);
+    return sums;
+}
+
+INLINE bool adds_at_once(void) {
+#if VECTOR_BYTES == 64
+    return __builtin_cpu_supports("avx512vnni");
+#else
+    return false;
+#endif
 }
 
 /* A tile's sums and operands fill the registers. */
@@ -18,15 +48,17 @@ enum {
     TILE_COLUMNS = VECTOR_BYTES == 64 ? 4 : 2
 };
 
-INLINE void multiply_tile(const qb_gram_block *b, int i, int j, int padded, int shift) {
+INLINE void multiply_tile(const qb_gram_block *b, int i, int j, int padded, int shift,
+                          bool at_once) {
     const int16_t *left = b->left + (int64_t)i * QB_GRAM_STRIDE;
     const int16_t *right = b->right + (int64_t)j * QB_GRAM_STRIDE;
     vi32 sums[TILE_ROWS][TILE_COLUMNS] = {0};
     for (int k = 0; k < padded; k += 2 * LANES)
         UNROLLED for (int r = 0; r < TILE_ROWS; r++) {
             UNROLLED for (int c = 0; c < TILE_COLUMNS; c++) {
-                sums[r][c] += multiply_pairs(*(const vi16 *)(left + r * QB_GRAM_STRIDE + k),
-                                             *(const vi16 *)(right + c * QB_GRAM_STRIDE + k));
+                sums[r][c] =
+                    add_products(sums[r][c], *(const vi16 *)(left + r * QB_GRAM_STRIDE + k),
+                                 *(const vi16 *)(right + c * QB_GRAM_STRIDE + k), at_once);
             }
         }
     UNROLLED for (int r = 0; r < TILE_ROWS; r++) {
@@ -73,7 +105,10 @@ void KERNEL(gram)(const qb_gram_block *b) {
         }
         for (int i = 0; i < b->size; i += TILE_ROWS)
             for (int j = 0; j < i + TILE_ROWS; j += TILE_COLUMNS)
-                multiply_tile(b, i, j, padded, shift);
+                if (adds_at_once())
+                    multiply_tile(b, i, j, padded, shift, true);
+                else
+                    multiply_tile(b, i, j, padded, shift, false);
         memset(high, 0, padded * sizeof *high);
         memset(low, 0, padded * sizeof *low);
         shift += bits;

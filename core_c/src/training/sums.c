@@ -1,10 +1,6 @@
 /* Sums over rows of learners' votes: Gram matrices, totals and tallies. */
 #include "kernels/kernels.h"
 
-enum {
-    TOTAL_ROWS = 2048
-};
-
 typedef struct job {
     const qb_votes *votes;
     const qb_kernels *kernels;
@@ -76,8 +72,8 @@ qb_status qb_gram(const qb_votes *votes, const int32_t *pairs, int32_t num_threa
 static qb_status totals_task(void *context, int64_t index, int worker, qb_error *error) {
     (void)worker, (void)error;
     const job *job = context;
-    int64_t start = index * TOTAL_ROWS;
-    int count = (int)QB_MIN(TOTAL_ROWS, job->votes->num_rows - start);
+    int64_t start = index * QB_TOTAL_ROWS;
+    int count = (int)QB_MIN(QB_TOTAL_ROWS, job->votes->num_rows - start);
     job->kernels->add_up(job->votes, start, count, job->points, job->totals + start);
     return QB_OK;
 }
@@ -87,7 +83,7 @@ qb_status qb_totals(const qb_votes *votes, const int32_t *points, int32_t num_th
     job job = {
         .votes = votes, .points = points, .totals = totals, .num_models = 1, .reach = 1 << 24};
     QB_TRY(begin(&job, error));
-    int64_t tasks = qb_ceil_div(votes->num_rows, TOTAL_ROWS);
+    int64_t tasks = qb_ceil_div(votes->num_rows, QB_TOTAL_ROWS);
     double work = 0.03 * (double)votes->num_rows * votes->num_learners;
     return qb_parallel(qb_threads_for(num_threads, tasks, work), tasks, totals_task, &job, NULL,
                        error);
@@ -95,10 +91,10 @@ qb_status qb_totals(const qb_votes *votes, const int32_t *points, int32_t num_th
 
 static qb_status tally_task(void *context, int64_t index, int worker, qb_error *error) {
     const job *job = context;
-    int64_t start = index * TOTAL_ROWS, width = 2 * (int64_t)job->reach + 1;
-    int count = (int)QB_MIN(TOTAL_ROWS, job->votes->num_rows - start);
+    int64_t start = index * QB_TOTAL_ROWS, width = 2 * (int64_t)job->reach + 1;
+    int count = (int)QB_MIN(QB_TOTAL_ROWS, job->votes->num_rows - start);
     const int32_t *pairs = job->pairs + 2 * start;
-    int32_t totals[TOTAL_ROWS], reach = job->reach;
+    int32_t totals[QB_TOTAL_ROWS], reach = job->reach;
     for (int64_t model = 0; model < job->num_models; model++) {
         job->kernels->add_up(job->votes, start, count,
                              job->points + model * job->votes->num_learners, totals);
@@ -117,7 +113,7 @@ qb_status qb_tally(const qb_votes *votes, int32_t num_models, const int32_t *poi
     job job = {
         .votes = votes, .points = points, .pairs = pairs, .num_models = num_models, .reach = reach};
     QB_TRY(begin(&job, error));
-    int64_t tasks = qb_ceil_div(votes->num_rows, TOTAL_ROWS);
+    int64_t tasks = qb_ceil_div(votes->num_rows, QB_TOTAL_ROWS);
     int64_t size = num_models * (2 * (int64_t)reach + 1);
     int threads = qb_threads_for(num_threads, tasks, (double)votes->num_rows * num_models);
     QB_SCRATCH(scratch);

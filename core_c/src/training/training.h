@@ -5,10 +5,11 @@
 #include "runtime/parallel.h"
 
 enum {
-    QB_BLOCK = 256,   /* rows read from a table at a time */
-    QB_CHUNK = 16384, /* rows to a cell: their pairs stay in the second-level cache */
-    QB_GRAM_ROWS = 1024,
+    QB_BLOCK = 256,      /* rows read from a table at a time */
+    QB_CHUNK = 16384,    /* rows to a cell: their pairs stay in the second-level cache */
+    QB_GRAM_ROWS = 2048, /* as many as 32-bit sums allow */
     QB_GRAM_STRIDE = QB_GRAM_ROWS + 32, /* keeps operands out of each other's cache sets */
+    QB_TOTAL_ROWS = 2048,
     QB_GRAM_TILE = 4,
     QB_GRADIENT_BITS = 12
 };

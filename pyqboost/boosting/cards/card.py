@@ -81,6 +81,7 @@ class Card:
     names: Sequence[str]
     classes: Sequence[Any]
     positive: int = 1
+    target: str | None = None  # the name of its column
 
     @property
     def binary(self) -> bool:

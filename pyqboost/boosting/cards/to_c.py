@@ -43,7 +43,7 @@ $rules    memcpy(points, total, sizeof total);
 /* Returns the predicted class's place in ${name}_classes. Writes the probability of each class,
  * unless `chances` is NULL. */
 static inline int ${name}_predict(const double *numbers, const char *const *texts,
-                                  double *chances) {
+        double *chances) {
     int points[${name}_num_outputs];
     ${name}_points(numbers, texts, points);
 $ending}

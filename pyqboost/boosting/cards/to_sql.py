@@ -61,7 +61,7 @@ def write(card: Card, name: str = "data") -> bytes:
             for case in card.cases
             if case.points[k]
         ]
-        totals.append(f"  {_sum(terms, chr(10) + '    ')}\n    AS {points[k]}")
+        totals.append(f"  {_sum(terms, chr(10) + '    ')}\n      AS {points[k]}")
         scores.append(f"({_double(intercept)} + {_double(scale)} * s.{points[k]})")
     labels = list(map(_label, card.classes))
     if card.binary:

@@ -74,6 +74,8 @@ class BinnedDictionary(TableDictionary[Lookup]):
 
     # Whether a learner's vote on a missing value stands, even if training saw none.
     fixed_missing = False
+    # Memory for one output's votes, lent by a caller that wants only the latest.
+    room: States = np.empty(0, dtype=np.int8)
 
     def __init__(self, bins: Any, edges: Edges, threads: int) -> None:
         self.bins, self.edges, self.threads = bins, edges, threads
@@ -86,7 +88,9 @@ class BinnedDictionary(TableDictionary[Lookup]):
 
     def votes(self, learners: Sequence[Lookup]) -> Sequence[States]:
         columns, tables = unpack(learners)
-        return [self.bins.votes(columns, own, self.threads) for own in tables.swapaxes(0, 1)]
+        return [
+            self.bins.votes(columns, own, self.room, self.threads) for own in tables.swapaxes(0, 1)
+        ]
 
     def describe(
         self, learners: Sequence[Lookup], points: Integers, scales: Floats, masses: Integers
