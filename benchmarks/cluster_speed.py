@@ -52,7 +52,7 @@ def main(data: Path) -> None:
         "QBoost, 32 learners": (DaskQBoostClassifier(32, random_state=0), "2GB"),
         "QBoost, size by validation": (DaskQBoostClassifier(random_state=0), "2GB"),
         "LightGBM, 32 stumps": (DaskLGBMClassifier(n_estimators=32, **lightgbm), "10GB"),
-        "LightGBM, 48 stumps": (DaskLGBMClassifier(n_estimators=48, **lightgbm), "10GB"),
+        "LightGBM, 40 stumps": (DaskLGBMClassifier(n_estimators=40, **lightgbm), "10GB"),
     }
     with tempfile.TemporaryDirectory() as folder:
         for number in range(PARTITIONS):

@@ -98,8 +98,8 @@ def labelled(X: Any, y: Any, sample_weight: Any, class_weight: Any) -> tuple[lis
     for number, (own, theirs) in enumerate(reports):
         sums[:, number, _places(own, classes)] = theirs
     factors = class_factors(classes, totals.sum(axis=0), class_weight)
-    counts = (counts * (factors > 0)).astype(np.int64)
-    labelling = Labelling(classes, factors, counts, unit_for((largest * factors).max()))
+    weighed = (counts * (factors > 0)).astype(np.int64)
+    labelling = Labelling(classes, factors, weighed, unit_for((largest * factors).max()))
     return list(map(Part, Xs, ys, weights)), labelling
 
 

@@ -1,6 +1,14 @@
 /* Products of votes, and the sweep operator. */
 #include "kernels/simd.h"
 
+/* A learner's votes on a block are too short a run for the processor to fetch ahead by itself. */
+INLINE const int8_t *votes_from(const qb_votes *votes, int64_t learner, int64_t start, int count) {
+    const int8_t *own = votes->values + learner * votes->num_rows + start;
+    for (int k = 0; k < count && learner + 2 < votes->num_learners; k += QB_ALIGN)
+        __builtin_prefetch(own + 2 * votes->num_rows + k);
+    return own;
+}
+
 /* Learners are summed in 16 bits, in runs that cannot overflow. */
 void KERNEL(add_up)(const qb_votes *votes, int64_t start, int count, const int32_t *points,
                     int32_t *restrict totals) {
@@ -10,7 +18,7 @@ void KERNEL(add_up)(const qb_votes *votes, int64_t start, int count, const int32
         memset(run, 0, count * sizeof *run);
         int32_t first = i, room = INT16_MAX / votes->largest;
         for (; i < votes->num_learners && (i == first || abs(points[i]) <= room); i++) {
-            const int8_t *restrict own = votes->values + i * votes->num_rows + start;
+            const int8_t *restrict own = votes_from(votes, i, start, count);
             int32_t weight = points[i];
             room -= abs(weight);
             for (int row = 0; room < 0 && row < count; row++)
@@ -23,42 +31,21 @@ void KERNEL(add_up)(const qb_votes *votes, int64_t start, int count, const int32
     }
 }
 
-/* Most processors with AVX-512 can multiply and add in one instruction. */
-INLINE vi32 add_products(vi32 sums, vi16 a, vi16 b, bool at_once) {
-#if VECTOR_BYTES == 64
-    if (at_once)
-        __asm__("vpdpwssd %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));
-#endif
-    if (!at_once)
-        sums += multiply_pairs(a, b);
-    return sums;
-}
-
-INLINE bool adds_at_once(void) {
-#if VECTOR_BYTES == 64
-    return __builtin_cpu_supports("avx512vnni");
-#else
-    return false;
-#endif
-}
-
 /* A tile's sums and operands fill the registers. */
 enum {
     TILE_ROWS = QB_GRAM_TILE,
     TILE_COLUMNS = VECTOR_BYTES == 64 ? 4 : 2
 };
 
-INLINE void multiply_tile(const qb_gram_block *b, int i, int j, int padded, int shift,
-                          bool at_once) {
+INLINE void multiply_tile(const qb_gram_block *b, int i, int j, int padded, int shift) {
     const int16_t *left = b->left + (int64_t)i * QB_GRAM_STRIDE;
     const int16_t *right = b->right + (int64_t)j * QB_GRAM_STRIDE;
     vi32 sums[TILE_ROWS][TILE_COLUMNS] = {0};
     for (int k = 0; k < padded; k += 2 * LANES)
         UNROLLED for (int r = 0; r < TILE_ROWS; r++) {
             UNROLLED for (int c = 0; c < TILE_COLUMNS; c++) {
-                sums[r][c] =
-                    add_products(sums[r][c], *(const vi16 *)(left + r * QB_GRAM_STRIDE + k),
-                                 *(const vi16 *)(right + c * QB_GRAM_STRIDE + k), at_once);
+                sums[r][c] += multiply_pairs(*(const vi16 *)(left + r * QB_GRAM_STRIDE + k),
+                                             *(const vi16 *)(right + c * QB_GRAM_STRIDE + k));
             }
         }
     UNROLLED for (int r = 0; r < TILE_ROWS; r++) {
@@ -95,7 +82,7 @@ void KERNEL(gram)(const qb_gram_block *b) {
         for (int row = 0; row < count; row++)
             weights[row] = (int16_t)((pairs[2 * row + 1] >> shift) & ((1 << bits) - 1));
         for (int64_t i = 0; i < m; i++) {
-            const int8_t *restrict own = votes->values + i * votes->num_rows + b->start;
+            const int8_t *restrict own = votes_from(votes, i, b->start, count);
             int16_t *restrict left = b->left + i * QB_GRAM_STRIDE;
             int16_t *restrict right = b->right + i * QB_GRAM_STRIDE;
             for (int row = 0; row < count; row++) {
@@ -105,10 +92,7 @@ void KERNEL(gram)(const qb_gram_block *b) {
         }
         for (int i = 0; i < b->size; i += TILE_ROWS)
             for (int j = 0; j < i + TILE_ROWS; j += TILE_COLUMNS)
-                if (adds_at_once())
-                    multiply_tile(b, i, j, padded, shift, true);
-                else
-                    multiply_tile(b, i, j, padded, shift, false);
+                multiply_tile(b, i, j, padded, shift);
         memset(high, 0, padded * sizeof *high);
         memset(low, 0, padded * sizeof *low);
         shift += bits;

@@ -1,15 +1,24 @@
 """What every format of table offers."""
 
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 
 import pandas as pd
 
 from pyqboost.cli.tables.cells import Kind, fold, typed
 
 
+def _letters(name: str) -> str:
+    return fold(name).replace(" ", "").replace("_", "")
+
+
 class Table(ABC):
-    """`width` also counts the empty columns that separators at the ends of lines make."""
+    """`width` also counts the empty columns that separators at the ends of lines make.
+
+    `names` may be replaced until a column is first looked up.
+    """
 
     path: str
     names: list[str]
@@ -30,11 +39,22 @@ class Table(ABC):
         return [typed(cells[k].rename(self.names[k]), self.decimal, kind) for k, kind in wanted]
 
     def position(self, name: str) -> int | None:
-        """The column of this name or, failing that, the only one that differs just in case."""
-        if name in self.names:
-            return self.names.index(name)
-        alike = [k for k, own in enumerate(self.names) if fold(own) == fold(name)]
+        """The column of this name or, failing that, the only one alike but for case and gaps."""
+        if name in self._places:
+            return self._places[name]
+        alike = self._alike.get(_letters(name), [])
         return alike[0] if len(alike) == 1 else None
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {name: place for place, name in enumerate(self.names)}
+
+    @cached_property
+    def _alike(self) -> dict[str, list[int]]:
+        alike = defaultdict(list)
+        for place, name in enumerate(self.names):
+            alike[_letters(name)].append(place)
+        return alike
 
     def find(self, wanted: str) -> int:
         """The column of this name, or at this position."""

@@ -1,6 +1,7 @@
 """What the text in a table's cells means."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Iterable
 from typing import Any, Literal
 
@@ -63,12 +64,12 @@ def decimal_mark(cells: Iterable[str], separator: str) -> str:
 
 
 def fold(text: str) -> str:
-    return " ".join(text.casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def _key(text: str) -> str:
     """Spellings with one key are one category. A lone letter's case may be all that it means."""
-    return fold(text) if len(text) > 1 else text
+    return fold(text).removesuffix(".") if len(text) > 1 else text
 
 
 def word(text: str) -> str | None:
