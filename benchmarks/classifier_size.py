@@ -7,40 +7,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from harness import heading, row
 from imodels import FastRiskScoreClassifier
 from lightgbm import LGBMClassifier
 from sklearn.ensemble import AdaBoostClassifier
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import train_test_split
+from tables import read_tables
 
 from pyqboost import QBoostClassifier
 
-# File, target (None: the last column, with no header) and separator.
-TABLES = [
-    ("sonar.csv", None, ","),
-    ("pima-indians-diabetes.csv", None, ","),
-    ("german.csv", None, ","),
-    ("banknote_authentication.csv", None, ","),
-    ("phoneme.csv", None, ","),
-    ("adult-train.csv", None, ","),
-    ("spambase.data", None, ","),
-    ("titanic.csv", "Survived", ","),
-    ("bank-additional.csv", "y", ";"),
-    ("australian.dat", None, " "),
-]
-IDENTIFIERS = ["PassengerId", "Name", "Ticket", "Cabin"]
-MOST_ROWS = 8000
 RATES = (0.5, 0.7, 1.0)
-
-
-def read_table(path: Path, target: str | None, separator: str) -> tuple[Any, Any]:
-    frame = pd.read_csv(path, sep=separator, header=0 if target else None, skipinitialspace=True)
-    frame = frame.drop(columns=IDENTIFIERS, errors="ignore")[:MOST_ROWS]
-    labels = frame.pop(target or frame.columns[-1])
-    X = pd.get_dummies(frame).astype(float)
-    return X.fillna(X.median()).to_numpy(), (labels == labels.max()).to_numpy(int)
 
 
 def lightgbm_stumps(count: int, rate: float, threads: int = 1) -> LGBMClassifier:
@@ -88,8 +65,7 @@ def distinct_tests(model: Any) -> float:
 def main(data: Path) -> None:
     warnings.simplefilter("ignore")
     results = defaultdict(list)
-    for name, *layout in TABLES:
-        X, y = read_table(data / "tabular" / name, *layout)
+    for X, y in read_tables(data / "tabular"):
         for seed in range(3):
             train, test, known, truth = train_test_split(
                 X, y, test_size=0.3, random_state=seed, stratify=y

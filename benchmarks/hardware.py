@@ -8,18 +8,18 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import dimod
 import numpy as np
 import scipy.optimize
-from classifier_size import read_table
 from dwave.graphs import chimera_graph, pegasus_graph
 from harness import duration, fastest, heading, row
 from sklearn.model_selection import train_test_split
+from study import Recorder, matrices_of, spreads
+from tables import read_table
 
 from pyqboost import QBoostClassifier
 from pyqboost.hardware import LossyEmbeddingComposite, SimulatedChip, embed, quadratic_assignment
 from pyqboost.problems import QuboBatch
-from pyqboost.samplers import TabuSampler, solve_batch
+from pyqboost.samplers import solve_batch
 
 QAP_SECONDS = 2
 FIRST_CALL = """
@@ -82,41 +82,25 @@ def assignment(data: Path) -> None:
     row(["Mean", *(f"{gap:.2f}" for gap in np.mean(every, axis=0))])
 
 
-class Recorder(TabuSampler):
-    """Keeps the 52-variable problems of a fit."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.matrices: list[Any] = []
-
-    def sample(self, bqm: Any, **parameters: Any) -> dimod.SampleSet:
-        if len(bqm) == 52:
-            linear, (rows, columns, values), _ = bqm.to_numpy_vectors()
-            self.matrices.append(np.diag(linear))
-            self.matrices[-1][rows, columns] = values
-        return super().sample(bqm, **parameters)
-
-
 def folding(X: Any, y: Any) -> None:
     title = "The simulated 2009 chip: gap to the optimum, in standard deviations over all states"
     heading(title, "Problems", "Plain, 32 samples", "Plain, 224 samples", "6 folds of 32 samples")
     sets = {"Dense normal": np.random.default_rng(100).normal(size=(30, 52, 52))}
     for algorithm in ("newton", "paper"):
-        recorder = Recorder()
+        recorder = Recorder(52)
         QBoostClassifier(algorithm=algorithm, solver=recorder, random_state=0).fit(X, y)
-        sets[f"Windows of `{algorithm}`"] = np.array(
-            recorder.matrices[:: 1 + len(recorder.matrices) // 30]
-        )
+        full = [m for batch in recorder.batches if batch.shape[1] == 52 for m in matrices_of(batch)]
+        sets[f"Windows of `{algorithm}`"] = np.array(full[:: 1 + len(full) // 30])
     for name, matrices in sets.items():
         batch = QuboBatch(matrices)
-        terms = [batch[k].convert("SPIN").terms() for k in range(len(batch))]
-        spreads = np.array([np.sqrt(h @ h + J @ J) for h, _, _, J in terms])
         lowest, gaps = solve_batch(batch, "exact")[1], []
         for folds, reads in ((0, 32), (0, 224), (6, 32)):
             sampler = LossyEmbeddingComposite(
                 SimulatedChip.chip_2009(), folds=folds, num_reads=reads
             )
-            gaps.append(np.mean((solve_batch(batch, sampler, seed=0)[1] - lowest) / spreads))
+            gaps.append(
+                np.mean((solve_batch(batch, sampler, seed=0)[1] - lowest) / spreads(matrices))
+            )
         row([name, *(f"{gap:.3f}" for gap in gaps)])
 
 

@@ -21,13 +21,17 @@ def parser_for(summary: str | None) -> argparse.ArgumentParser:
     return parser
 
 
+def half_width(values: Any) -> float:
+    """Of the 95% confidence interval for the mean."""
+    return stats.t.ppf(0.975, len(values) - 1) * np.std(values, ddof=1) / np.sqrt(len(values))
+
+
 def interval(values: Any, digits: int = 2) -> str:
     """The mean, and half the width of its 95% confidence interval."""
     values = np.ravel(values)
     if len(values) < 2:
         return f"{values.mean():.{digits}f}"
-    half = stats.t.ppf(0.975, len(values) - 1) * stats.sem(values)
-    return f"{values.mean():.{digits}f} ± {half:.{digits}f}"
+    return f"{values.mean():.{digits}f} ± {half_width(values):.{digits}f}"
 
 
 class Report:

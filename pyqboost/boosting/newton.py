@@ -27,6 +27,10 @@ _CALIBRATION_ROUNDS = 3
 _ERRORS_TO_FOCUS, _ERRORS_SAVED, _LOSS_ALLOWED = 100, 3, 1.03
 _FOCUS_ROUNDS = 3
 
+# A cliff is a step in the budget that leaves only this share of the errors. A steep step
+# is polished, to see if it is one.
+_CLIFF, _STEEP = 0.08, 0.4
+
 _PROPOSALS = 32
 _LAST_ROUNDS = 6
 # A round has stalled if it gains less than one learner's penalty plus this share of the loss.
@@ -49,6 +53,7 @@ class Newton:
     selector: Selector
     on_round: Callable[[Vote], None]
     ridge: float = 1.0
+    few_errors: float = 0.0  # a vote with no more than these has separated the classes
 
     def _objective(self, vote: Vote) -> float:
         return vote.loss + self.ridge * (vote.weights**2).sum() / 2 + PENALTY * len(vote)
@@ -130,7 +135,9 @@ class Newton:
         """Polish the vote at its last budget."""
         if not len(vote):
             return vote
-        vote = self.relink(self.settle(vote, budget if vote.errors else len(vote), _LAST_ROUNDS))
+        vote = self.relink(
+            self.settle(vote, budget if vote.errors > self.few_errors else len(vote), _LAST_ROUNDS)
+        )
         return self._focused(vote, budget)
 
     def _focused(self, vote: Vote, budget: int) -> Vote:
@@ -165,15 +172,24 @@ class Newton:
     def path(self, cap: int) -> Iterator[tuple[int, Vote]]:
         """The vote at each budget, from none up, until no more learners pay their way.
 
-        Once the classes are separated, more learners would only share out the ridge.
+        Once the classes are separated, more learners would only share out the ridge. Bins leave a
+        few errors even then, so after a cliff in the errors each learner must put a row right.
         """
-        vote = self.empty()
+        vote, earlier = self.empty(), -np.inf
         yield 0, vote
         for budget in budgets(cap):
             before, vote = vote, self.settle(vote, budget, 1)
-            if not vote.errors:
+            if len(before) and 0 < vote.errors < _STEEP * before.errors:
+                vote = self.settle(vote, budget, _LAST_ROUNDS)
+            enough = vote.errors + len(vote)
+            if before.errors <= _CLIFF * earlier and before.errors + len(before) < enough:
+                self.few_errors = before.errors
+                return
+            earlier = before.errors
+            if vote.errors <= _CLIFF * earlier:
                 smaller = (self.settle(before, k, 2) for k in range(len(before) + 1, len(vote)))
-                vote = next((other for other in smaller if not other.errors), vote)
+                good = (own for own in smaller if own.errors <= _CLIFF * earlier)
+                vote = next((own for own in good if own.errors + len(own) < enough), vote)
             yield budget, vote
             if not vote.errors or len(vote) <= len(before):
                 return

@@ -104,7 +104,9 @@ class _Output:
         rows = self.rows
         fixed = np.rint(weights * _core.MAX_WEIGHT).astype(np.int32)
         pairs = np.column_stack([fixed * self.labels, fixed])
-        ranked = rows.dictionary.rank(pairs, self.output, self.slots + len(kept))
+        ranked = rows.dictionary.rank(
+            pairs, self.output, rows.dictionary.spares * self.slots + len(kept)
+        )
         pool = list(dict.fromkeys([*kept.learners, *ranked]))
         rows.cast(pool)
         grams, _ = rows.moments_of(np.column_stack([self.masses, self.masses]), self.output)

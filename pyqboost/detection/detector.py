@@ -213,7 +213,7 @@ class CascadeDetector(BaseEstimator):
                     error.model = type(self)(**self.get_params(deep=False))._adopt(saved)
                 raise
         if not saved.cascade.stages:
-            raise ValueError("no rectangle tells the positives from the negatives")
+            raise ValueError("no rectangle that the solver chose tells positives from negatives")
         return self._adopt(saved)
 
     def _adopt(self, saved: SavedDetector) -> Self:

@@ -62,7 +62,7 @@ class Stages:
         return list(vote.learners), vote.points[0]  # type: ignore[arg-type]
 
     def _stage(
-        self, number: int, budget: int, negatives: Array, random: np.random.Generator
+        self, number: int, room: int, negatives: Array, random: np.random.Generator
     ) -> Stage | None:
         """Each stage holds out another fifth of the positives, to set its threshold."""
         positives, sources = self.examples.jittered(random)
@@ -81,7 +81,12 @@ class Stages:
             FAMILIES[: number + 1],
             self.training.threads,
         )
+        budget = min(_BUDGETS[min(number, len(_BUDGETS) - 1)], room)
         learners, points = self._vote(dictionary, labels, weights, budget, random)
+        # A noisy solver may offer no vote as small as the budget.
+        while not learners and budget < room:
+            budget = min(2 * budget, room)
+            learners, points = self._vote(dictionary, labels, weights, budget, random)
         if not learners:
             return None
         totals = points @ dictionary.votes(learners)[0].astype(np.int32)
@@ -107,17 +112,14 @@ class Stages:
     def grow(self, cascade: Cascade) -> Iterator[Cascade]:
         """Yields the cascade after each new stage."""
         while (number := len(cascade.stages)) < self.max_stages:
-            budget = min(
-                _BUDGETS[min(number, len(_BUDGETS) - 1)],
-                self.max_learners - len(cascade.rectangles),
-            )
+            room = self.max_learners - len(cascade.rectangles)
             random = np.random.default_rng([self.seed, number])
-            if budget < 1:
+            if room < 1:
                 return
             negatives = self.examples.mined(cascade, random, self.training.threads)
             if len(negatives) < _FEWEST_NEGATIVES:
                 return
-            stage = self._stage(number, budget, negatives, random)
+            stage = self._stage(number, room, negatives, random)
             if stage is None:
                 return
             cascade = Cascade(cascade.window, [*cascade.stages, stage])

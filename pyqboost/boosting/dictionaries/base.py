@@ -41,6 +41,8 @@ class Dictionary(ABC, Generic[L]):
     typical_vote = 1
     # Whether a learner may take only positive weights.
     one_sided = False
+    # How many learners to rank for each one wanted, since some will vote alike.
+    spares = 2
 
     @abstractmethod
     def propose(self, request: Request[L]) -> list[L]:

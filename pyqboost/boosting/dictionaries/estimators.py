@@ -45,6 +45,7 @@ class Ensemble:
 
 class Estimators(TableDictionary[Fitted]):
     one_sided = True
+    spares = 1
 
     def __init__(
         self,
