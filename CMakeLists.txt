@@ -15,7 +15,7 @@ set(CMAKE_C_STANDARD 11)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_compile_options(-Wall -Wextra $<$<BOOL:${QBOOST_WERROR}>:-Werror>)
 if(QBOOST_SANITIZE)
-  add_compile_options(-fsanitize=${QBOOST_SANITIZE} -fno-sanitize-recover=all -g)
+  add_compile_options(-fsanitize=${QBOOST_SANITIZE} -fno-sanitize-recover=all -g -DQB_SANITIZED)
   add_link_options(-fsanitize=${QBOOST_SANITIZE})
 endif()
 

@@ -104,7 +104,8 @@ class Study(Report):
             window // 2 + 6, algorithm=algorithm, window=window, solver=recorder
         )
         for X, y in self.tables:
-            model.set_params(random_state=self.seed).fit(X, y)
+            for seed in range(self.seed, self.seed + (1 if self.quick else 3)):
+                model.set_params(random_state=seed).fit(X, y)
         return recorder.batches
 
     def problems(self, algorithm: str, count: int, window: int = 52) -> list[Any]:

@@ -17,4 +17,14 @@ end
         reinterpret(Int64, bad)[field] = junk
         @test QBoost.respond(bad)[1] == 1
     end
+    rng = Xoshiro(0)
+    quick = request(Int64[2, 3, 4, 2, 7], [1e-4, 10], [0.0, 4, 1, 4, 0, 2, 1, 2, 0], Int64[0, 1, 1, 2])
+    @test all(1:3000) do _
+        # All but the time limit, which a search would use up.
+        bad = copy(quick)
+        bad[rand(rng, [1:40; 49:length(bad)], 2)] = rand(rng, UInt8, 2)
+        bad[1] = rand(rng, 0:3)
+        reply = QBoost.respond(bad)
+        reply[1] == 1 || allunique(reinterpret(Int64, reply)[3:end])
+    end
 end

@@ -38,9 +38,15 @@ MAX_WINDOW = 4096
 MAX_WEIGHT_BITS = 8
 # Models at every size take room in proportion to the square of this.
 MAX_SIZES = 128
+_MOST_CLASS_ROWS, _MOST_CLASS_BINS = 2 * 10**9, 2 * 10**8
 
 _BINNED = {"stump": (Stumps, _core.MAX_EDGES + 1), "histogram": (ConfidenceRated, NUM_BINS)}
 WEAK_LEARNERS = (*_BINNED, "precomputed")
+
+
+def _check_breadth(classes: int, count: int, most: int, what: str) -> None:
+    if classes > 2 and classes * count > most:
+        raise ValueError(f"{classes} classes times {count:,} {what} is past the limit of {most:,}")
 
 
 class Trained(NamedTuple):
@@ -133,6 +139,7 @@ class Training:
         return self.binned_dictionary(edges.binned(table, self.threads), edges, names)
 
     def rows_of(self, X: Any, names: Sequence[str], targets: Targets) -> Rows:
+        _check_breadth(len(targets.classes), X.shape[0], _MOST_CLASS_ROWS, "rows")
         with naming_columns(range(len(names)), names):
             dictionary = self._dictionary(X, names, targets)
         return Rows.of(dictionary, targets.labels, targets.weights, self.threads)
@@ -184,6 +191,8 @@ class Training:
         return (replace(paper, best={}).train(size) for size in range(1, cap + 1))
 
     def run(self, rows: Sums, num_columns: int) -> Outcome:
+        if isinstance(rows.dictionary, BinnedDictionary):
+            _check_breadth(len(rows.counts), rows.dictionary.starts[-1], _MOST_CLASS_BINS, "bins")
         with Progress(self.verbose, "QBoost", None, " rounds") as bar:
 
             def advance(size: int) -> None:

@@ -1,6 +1,7 @@
 """The `pyqboost` command. Each subcommand's module is imported only when it runs."""
 
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -16,6 +17,9 @@ def _cause(error: Exception) -> str:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = build_parser().parse_args(arguments)
+    if arguments is None:
+        # As a program of its own, it also removes its unfinished file when asked to end.
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         import_module(f"pyqboost.cli.{options.command.replace('-', '_')}").run(options)
         sys.stdout.flush()

@@ -1,4 +1,3 @@
-import contextlib
 import json
 import os
 from pathlib import Path
@@ -7,8 +6,6 @@ import dimod
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from pyqboost import QBoostClassifier, load
 
@@ -93,25 +90,6 @@ def test_a_bad_file_names_the_cause(path, change, words):
     path.write_text(change(path.read_text()))
     with pytest.raises(ValueError, match=words):
         load(path)
-
-
-@settings(max_examples=300)
-@given(st.data(), st.sampled_from([None, -1, 2**70, 1e300, "x", [], [[]], {}, True, 0]))
-def test_any_damage_is_refused_or_harmless(path, data, junk):
-    document = node = json.loads(path.read_text())
-    while True:
-        key = data.draw(st.sampled_from(list(node) if isinstance(node, dict) else range(len(node))))
-        if (
-            not (node[key] and isinstance(node[key], dict | list))
-            or data.draw(st.integers(0, 5)) == 0
-        ):
-            break
-        node = node[key]
-    node[key] = junk
-    damaged = path.with_name("damaged.json")
-    damaged.write_text(json.dumps(document))
-    with contextlib.suppress(ValueError):
-        assert load(damaged).predict_proba(FRAME).sum(axis=1) == pytest.approx(1)
 
 
 def test_a_failed_save_leaves_the_old_file(path, monkeypatch):

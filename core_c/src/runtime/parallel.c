@@ -4,7 +4,11 @@
 #include <time.h>
 
 static const double POLL_SECONDS = 0.05;
+#ifdef QB_SANITIZED
+static const double NANOSECONDS_A_THREAD = 1; /* so that small tests start threads */
+#else
 static const double NANOSECONDS_A_THREAD = 1e5;
+#endif
 
 double qb_now(void) {
     struct timespec time;
