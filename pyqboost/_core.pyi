@@ -142,6 +142,18 @@ def refit_supports(
 def predict(
     table: Table, columns: Integers, thresholds: Floats, points: Integers, threads: int, /
 ) -> Integers: ...
+def predict_rows(
+    values: Array,
+    indices: Integers,
+    starts: Integers,
+    width: int,
+    picked: Sequence[int],
+    columns: Integers,
+    thresholds: Floats,
+    points: Integers,
+    threads: int,
+    /,
+) -> Integers: ...
 
 MAX_ATOMS: int
 

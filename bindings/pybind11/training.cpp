@@ -220,15 +220,36 @@ py::tuple refit_supports(In<double> hessians, In<double> targets, bool one_sided
     return py::make_tuple(weights, values);
 }
 
-Out<int32_t> predict(const Table &table, In<int32_t> columns, In<double> thresholds,
-                     In<int32_t> points, int32_t threads) {
+qb_steps steps_of(const In<int32_t> &columns, const In<double> &thresholds,
+                  const In<int32_t> &points) {
     expect(thresholds, {columns.size()}, "thresholds");
     expect(points, {columns.size(), ANY}, "points");
+    return {narrow(columns.size()), narrow(points.shape(1)), columns.data(), thresholds.data(),
+            points.data()};
+}
+
+Out<int32_t> predict(const Table &table, In<int32_t> columns, In<double> thresholds,
+                     In<int32_t> points, int32_t threads) {
     qb_table view = table.view();
-    qb_steps steps = {narrow(columns.size()), narrow(points.shape(1)), columns.data(),
-                      thresholds.data(), points.data()};
+    qb_steps steps = steps_of(columns, thresholds, points);
     Out<int32_t> found({table.num_rows, points.shape(1)});
     call(qb_predict, &view, &steps, threads, found.mutable_data());
+    return found;
+}
+
+Out<int32_t> predict_rows(py::array values, In<int32_t> indices, In<int64_t> starts, Size width,
+                          In<int32_t> picked, In<int32_t> columns, In<double> thresholds,
+                          In<int32_t> points, int32_t threads) {
+    expect(values, {indices.size()}, "the sparse values");
+    Size num_rows = starts.size() - 1;
+    if (num_rows < 0 || starts.data()[num_rows] > indices.size())
+        throw py::value_error("the sparse matrix's index pointers are corrupt");
+    qb_sparse_rows rows = {num_rows,      narrow(width),    starts.data(),    indices.data(),
+                           values.data(), dtype_of(values), values.strides(0)};
+    qb_steps steps = steps_of(columns, thresholds, points);
+    Out<int32_t> found({num_rows, points.shape(1)});
+    call(qb_predict_rows, &rows, narrow(picked.size()), picked.data(), &steps, threads,
+         found.mutable_data());
     return found;
 }
 
@@ -260,4 +281,5 @@ void bind_training(py::module_ &module) {
     module.def("extend_support", extend_support);
     module.def("refit_supports", refit_supports);
     module.def("predict", predict);
+    module.def("predict_rows", predict_rows);
 }

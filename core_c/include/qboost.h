@@ -358,6 +358,23 @@ typedef struct qb_steps {
 qb_status qb_predict(const qb_table *table, const qb_steps *steps, int32_t num_threads,
                      int32_t *totals, qb_error *error);
 
+/* Compressed sparse rows. Row i stores entries starts[i] to starts[i + 1] - 1, in any order, and
+ * those of one column add up. */
+typedef struct qb_sparse_rows {
+    int64_t num_rows;
+    int32_t num_columns;
+    const int64_t *starts;
+    const int32_t *columns;
+    const void *values;
+    qb_dtype dtype;
+    int64_t stride; /* bytes from one value to the next */
+} qb_sparse_rows;
+
+/* As qb_predict, for a table of the num_picked columns that `picked` lists, rising. */
+qb_status qb_predict_rows(const qb_sparse_rows *rows, int32_t num_picked, const int32_t *picked,
+                          const qb_steps *steps, int32_t num_threads, int32_t *totals,
+                          qb_error *error);
+
 /* ---- Binary sparse coding --------------------------------------------------------------------
  * The code a of a signal x minimises |x - sum_i a_i atom_i|^2 / 2 + penalty * sum_i a_i over bits.
  */

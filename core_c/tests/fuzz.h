@@ -144,6 +144,12 @@ static void fuzz_tables(void) {
     FILLED(int32_t, points, 2 * count, integer(99));
     qb_steps steps = {count, 1 + up_to(1), read, thresholds, points};
     qb_predict(&table, &steps, threads(), ARRAY(int32_t, 2 * rows), NULL);
+    FILLED(int64_t, starts, rows + 1, up_to(200) ? k : up_to(rows + 1) - 1);
+    FILLED(int32_t, stored, rows, integer(width));
+    FILLED(double, entries, rows, real());
+    FILLED(int32_t, picked, width, up_to(99) ? k : integer(width));
+    qb_sparse_rows sparse = {rows, width + 1, starts, stored, entries, (qb_dtype)up_to(7), 8};
+    qb_predict_rows(&sparse, width, picked, &steps, threads(), ARRAY(int32_t, 2 * rows), NULL);
 }
 
 static void fuzz_supports(void) {

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from copy import copy
-from dataclasses import replace
 from typing import Any, Self
 
 import msgspec
@@ -18,12 +17,10 @@ from pyqboost._types import Array, Floats, Integers
 from pyqboost.boosting.cards.card import Card
 from pyqboost.boosting.columns import as_data, by_name, default_names
 from pyqboost.boosting.dictionaries.estimators import Ensemble
-from pyqboost.boosting.dictionaries.monotone import read_directions
 from pyqboost.boosting.readable import Readable
 from pyqboost.boosting.rows import Sums
 from pyqboost.boosting.saved import (
     KIND,
-    Labels,
     Layout,
     Parameters,
     SavedClassifier,
@@ -31,8 +28,9 @@ from pyqboost.boosting.saved import (
     place_of_size,
 )
 from pyqboost.boosting.scorecard import class_numbers, probabilities
+from pyqboost.boosting.settings import constrained, training_for
 from pyqboost.boosting.targets import positive_place, read_targets
-from pyqboost.boosting.training import WEAK_LEARNERS, Outcome, Trained, Training
+from pyqboost.boosting.training import Outcome, Trained, Training
 from pyqboost.boosting.vote import Step
 from pyqboost.samplers.batch import session_of
 
@@ -156,27 +154,6 @@ class QBoostClassifier(Readable, ClassifierMixin, BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "scorecard_")
 
-    def _training(self) -> Training:
-        if self.algorithm not in ("newton", "paper"):
-            raise ValueError(f"algorithm must be 'newton' or 'paper', not {self.algorithm!r}")
-        learner = self.weak_learner
-        if learner not in WEAK_LEARNERS and (
-            isinstance(learner, type) or not hasattr(learner, "fit")
-        ):
-            raise ValueError(
-                f"weak_learner must be one of {WEAK_LEARNERS} or an estimator, not {learner!r}"
-            )
-        return replace(Training.of(self, learner), every_size=bool(self.every_size))
-
-    def _aimed(self, training: Training, classes: Array, names: list[str]) -> Training:
-        """Add the constraints, which are on the risk of the positive class."""
-        sign = 2 * positive_place(classes, self.pos_label) - 1
-        if self.monotonic_cst is None:
-            return training
-        if len(classes) > 2 or self.weak_learner != "stump":
-            raise ValueError("monotone constraints need two classes, and stumps as weak learners")
-        return replace(training, directions=sign * read_directions(self.monotonic_cst, names))
-
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Train on an array, a DataFrame or a sparse matrix. A failed fit changes nothing.
 
@@ -192,11 +169,11 @@ class QBoostClassifier(Readable, ClassifierMixin, BaseEstimator):
         SolverError
             If the solver fails. The error's `model` is the best model so far.
         """
-        training, data = self._training(), as_data(X)
+        training, data = training_for(self), as_data(X)
         targets = read_targets(data, y, sample_weight, self.class_weight)
         given = given_names(data)
         names = given or default_names(data.shape[1])
-        training = self._aimed(training, targets.classes, names)
+        training = constrained(training, self, targets.classes, names)
         return self._train(
             training, training.rows_of(data, names, targets), targets.classes, given, len(names)
         )
@@ -306,20 +283,18 @@ class QBoostClassifier(Readable, ClassifierMixin, BaseEstimator):
 
     def save(self, path: PathLike) -> None:
         """Write the model as JSON, which `pyqboost.load` opens. The write is atomic."""
+        write_document(path, KIND, self._saved())
+
+    def _saved(self) -> SavedClassifier:
         check_is_fitted(self)
         self._refuse_estimators()
-        saved = SavedClassifier(
-            parameters=Parameters.of(self.get_params(deep=False), self.classes_),
-            classes=Labels.of(self.classes_),
-            feature_names=self._names if hasattr(self, "feature_names_in_") else None,
-            scorecard=self.scorecard_,
-            feature_importances=self.feature_importances_.tolist(),
-            history=msgspec.convert(self.history_, list[Step]),
-            layout=self._layout,
-            positive=1 if self._positive else 0,
-            sizes=[Sized(own.scorecard, own.importances.tolist()) for own in self._sizes],
-        )
-        write_document(path, KIND, saved)
+        chosen = Trained(self.scorecard_, self.feature_importances_)
+        outcome = Outcome(chosen, self._sizes, msgspec.convert(self.history_, list[Step]))
+        names = self._names if hasattr(self, "feature_names_in_") else None
+        parameters = Parameters.of(self.get_params(deep=False), self.classes_)
+        saved = SavedClassifier.of(parameters, outcome, self.classes_, names, self._positive)
+        saved.layout = self._layout
+        return saved
 
     @classmethod
     def _restore(cls, saved: SavedClassifier) -> Self:

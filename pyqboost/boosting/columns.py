@@ -46,7 +46,7 @@ def category_text(value: Any) -> str:
     return str(value)
 
 
-def _native(values: Array) -> Array:
+def native(values: Array) -> Array:
     if values.dtype == bool:
         return values.view(np.uint8)
     if values.dtype in _NATIVE_TYPES and values.flags.aligned:
@@ -86,7 +86,7 @@ def _encode(column: Any, categories: Categories) -> Array:
 def _numbers(column: Any, name: str) -> Array:
     if column.dtype.kind in "biuf":
         if isinstance(column.dtype, np.dtype):
-            return _native(np.asarray(column))
+            return native(np.asarray(column))
         return column.to_numpy(dtype=np.float64, na_value=np.nan)
     codes, values = factorize(column)
     try:
@@ -119,11 +119,11 @@ def as_table(
         if not matrix.has_canonical_format:
             matrix = matrix.copy()
             matrix.sum_duplicates()
-        table.add_sparse(_native(matrix.data), matrix.indices, matrix.indptr)
+        table.add_sparse(native(matrix.data), matrix.indices, matrix.indptr)
     elif X.dtype in _NATIVE_TYPES or len(picked) == X.shape[1]:
-        table.add_dense(_native(X), picked)
+        table.add_dense(native(X), picked)
     else:
-        table.add_dense(_native(X[:, picked]), range(len(picked)))
+        table.add_dense(native(X[:, picked]), range(len(picked)))
     return table
 
 

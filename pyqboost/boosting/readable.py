@@ -1,13 +1,15 @@
 """The classifier's methods for reading, checking and deploying a fitted model."""
 
 from abc import ABC, abstractmethod
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from pyqboost._files import PathLike
+from pyqboost._types import Floats
 from pyqboost.boosting.cards.card import Card
+from pyqboost.boosting.cards.evaluation import class_places, evaluation_of
 from pyqboost.boosting.cards.exports import export
 
 
@@ -15,6 +17,12 @@ class Readable(ABC):
     @property
     @abstractmethod
     def sizes_(self) -> list[int]: ...
+
+    @abstractmethod
+    def at_size(self, size: int) -> Self: ...
+
+    @abstractmethod
+    def predict_proba(self, X: Any) -> Floats: ...
 
     @abstractmethod
     def _card(self) -> Card: ...
@@ -64,11 +72,13 @@ class Readable(ABC):
 
         After a fit with ``every_size=True``, it also plots size against accuracy.
         """
-        from pyqboost.boosting.cards.evaluation import class_places, evaluation_of
         from pyqboost.boosting.cards.report import write_report
 
+        def chances(size: int | None) -> Floats:
+            return (self if size is None else self.at_size(size)).predict_proba(X)
+
         card = self._card()
-        scores = evaluation_of(class_places(y, card.classes), [(self, X)], self.sizes_, "rows")
+        scores = evaluation_of(class_places(y, card.classes), chances, self.sizes_, "rows")
         write_report(path, card, scores)
 
     def export(self, path: PathLike, format: str | None = None, name: str | None = None) -> None:

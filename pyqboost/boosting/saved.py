@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 import msgspec
 import numpy as np
@@ -14,6 +14,9 @@ from pyqboost.boosting.cards.card import Card
 from pyqboost.boosting.columns import default_names
 from pyqboost.boosting.scorecard import Scorecard
 from pyqboost.boosting.vote import Step
+
+if TYPE_CHECKING:
+    from pyqboost.boosting.training import Outcome
 
 KIND = "classifier"
 
@@ -127,6 +130,30 @@ class SavedClassifier(msgspec.Struct, forbid_unknown_fields=True):
         ):
             raise ValueError("the classes do not match the scorecard's outputs")
 
+    @classmethod
+    def of(
+        cls,
+        parameters: Parameters,
+        outcome: "Outcome",
+        classes: Array,
+        names: list[str] | None,
+        positive: int,
+    ) -> Self:
+        return cls(
+            parameters,
+            Labels.of(classes),
+            names,
+            outcome.chosen.scorecard,
+            outcome.chosen.importances.tolist(),
+            outcome.history,
+            positive=1 if positive else 0,
+            sizes=[Sized(own.scorecard, own.importances.tolist()) for own in outcome.sizes],
+        )
+
+    @property
+    def every_size(self) -> list[int]:
+        return [len(own.scorecard.rules) for own in self.sizes]
+
     @property
     def names(self) -> list[str]:
         return self.feature_names or default_names(len(self.feature_importances))
@@ -134,8 +161,7 @@ class SavedClassifier(msgspec.Struct, forbid_unknown_fields=True):
     def card(self, size: int | None = None) -> Card:
         scorecard = self.scorecard
         if size is not None:
-            sizes = [len(own.scorecard.rules) for own in self.sizes]
-            scorecard = self.sizes[place_of_size(sizes, size)].scorecard
+            scorecard = self.sizes[place_of_size(self.every_size, size)].scorecard
         target = self.layout.target if self.layout else None
         return Card(scorecard, self.names, self.classes.values, self.positive, target)
 

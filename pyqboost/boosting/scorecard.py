@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from pyqboost import _core
 from pyqboost._types import Floats, Integers
-from pyqboost.boosting.columns import as_table, naming_columns
+from pyqboost.boosting.columns import as_table, is_sparse, naming_columns, native
 
 _LONGEST_SPAN = 2**25
 
@@ -139,10 +139,12 @@ class Scorecard(msgspec.Struct, dict=True, forbid_unknown_fields=True):
 
     def totals(self, X: Any, names: Sequence[str], threads: int = 1) -> Integers:
         """Each row's total points, rows by outputs. Only the rules' columns are read."""
-        steps = self._steps
-        table = as_table(X, steps.used, steps.categories, names)
-        with naming_columns(steps.used, names):
-            return _core.predict(table, steps.columns, steps.thresholds, steps.points, threads)
+        used, categories, steps = *self._steps[:2], self._steps[2:]
+        with naming_columns(used, names):
+            if is_sparse(X) and X.format == "csr" and not categories:
+                rows = native(X.data), X.indices, X.indptr, X.shape[1]
+                return _core.predict_rows(*rows, used, *steps, threads)
+            return _core.predict(as_table(X, used, categories, names), *steps, threads)
 
     def scores(self, totals: Integers) -> Floats:
         return totals * np.array(self.scales) + np.array(self.intercepts)

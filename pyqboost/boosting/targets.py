@@ -4,8 +4,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.utils.class_weight import compute_class_weight
-from sklearn.utils.validation import column_or_1d
 
 from pyqboost._types import Array, Floats, Integers
 
@@ -27,6 +25,8 @@ def number_labels(y: Any) -> tuple[Array, Integers]:
         y = np.array(y, dtype=object)  # NumPy would spell a NaN among strings as "nan"
     values = np.asarray(y)
     if values.ndim != 1 or values.dtype.kind == "c":
+        from sklearn.utils.validation import column_or_1d
+
         values = column_or_1d(values, warn=True)
     labels, classes = pd.factorize(values, sort=True)
     if (labels < 0).any():
@@ -65,6 +65,8 @@ def class_factors(classes: Array, totals: Floats, class_weight: Any) -> Floats:
     """What multiplies the weights of each class, whose sums are `totals`. The whole is kept."""
     factors: Floats = np.ones(len(classes))
     if class_weight is not None:
+        from sklearn.utils.class_weight import compute_class_weight
+
         factors = compute_class_weight(
             class_weight, classes=classes, y=classes, sample_weight=totals + 1e-300 * totals.sum()
         )

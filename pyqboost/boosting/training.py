@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
@@ -17,7 +17,6 @@ from pyqboost.boosting.columns import as_matrix, as_table, is_sparse, naming_col
 from pyqboost.boosting.dictionaries.base import TableDictionary
 from pyqboost.boosting.dictionaries.binned import BinnedDictionary, Edges
 from pyqboost.boosting.dictionaries.confidence import NUM_BINS, ConfidenceRated
-from pyqboost.boosting.dictionaries.estimators import Ensemble, Estimators
 from pyqboost.boosting.dictionaries.monotone import MonotoneStumps
 from pyqboost.boosting.dictionaries.precomputed import Precomputed
 from pyqboost.boosting.dictionaries.stumps import Stumps
@@ -32,6 +31,9 @@ from pyqboost.boosting.vote import Step, Vote
 from pyqboost.boosting.window import Selector
 from pyqboost.problems import QuboBatch
 from pyqboost.samplers.batch import BatchSolver, SolverError, batch_solver
+
+if TYPE_CHECKING:
+    from pyqboost.boosting.dictionaries.estimators import Ensemble
 
 MAX_LEARNERS = 4096
 MAX_WINDOW = 4096
@@ -52,12 +54,12 @@ def _check_breadth(classes: int, count: int, most: int, what: str) -> None:
 class Trained(NamedTuple):
     scorecard: Scorecard
     importances: Floats
-    ensemble: Ensemble | None = None
+    ensemble: "Ensemble | None" = None
 
 
 class Outcome(NamedTuple):
     chosen: Trained
-    sizes: list[Trained]  # by rising size, if they were asked for
+    sizes: Sequence[Trained]  # by rising size, if they were asked for
     history: list[Step]
     failure: SolverError | None = None  # what cut training short
 
@@ -125,6 +127,9 @@ class Training:
             return Precomputed(X, names, targets.classes, self.threads)
         categories = all_categories(X, names)
         if not isinstance(self.weak_learner, str):
+            # It loads scikit-learn, which takes longer than most commands do.
+            from pyqboost.boosting.dictionaries.estimators import Estimators
+
             encode = partial(as_matrix, categories=categories, names=names)
             return Estimators(
                 self.weak_learner, encode, X, targets.labels, self.random, self.threads
@@ -224,6 +229,5 @@ def _described(rows: Sums, vote: Vote) -> Trained:
     scales, intercepts = vote.links.T
     rules, offsets, importances = dictionary.describe(learners, points, scales, rows.first_masses)
     scorecard = Scorecard(rules, scales.tolist(), (intercepts + scales * offsets).tolist())
-    ensemble = dictionary.ensemble(learners) if isinstance(dictionary, Estimators) else None
     importances /= importances.sum() or 1
-    return Trained(scorecard.in_lowest_terms(), importances, ensemble)
+    return Trained(scorecard.in_lowest_terms(), importances, dictionary.ensemble(learners))

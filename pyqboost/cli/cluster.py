@@ -28,7 +28,7 @@ def fit_on_cluster(options: Namespace) -> None:
         asked = {table.names[place] for place in roles.named}
         floats = {n: float for n in features if n in asked and frame.dtypes[n].kind in "iu"}
         labels = pd.Series(frame[target].unique().head(3, -1)).tolist() if options.positive else []
-        model = DaskQBoostClassifier(**settings(options, table, roles, labels))
+        model = DaskQBoostClassifier(**settings(options, table, roles, labels).arguments())
         model.fit(frame[features].astype(floats), frame[target])
-    save(model, options, table, roles, model.n_samples_)
+    save(model._saved(), options, table, roles, model.n_samples_)
     print("To score it on rows that it has not seen, use pyqboost evaluate.")

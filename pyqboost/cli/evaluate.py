@@ -1,15 +1,13 @@
 """`pyqboost evaluate`."""
 
 from argparse import Namespace
-from dataclasses import replace
 from pathlib import Path
 
 import msgspec
 
 from pyqboost._files import refuse_to_overwrite
-from pyqboost.boosting.cards.evaluation import Evaluation, class_places
-from pyqboost.boosting.cards.report import write_report
-from pyqboost.boosting.scorecard import Scorecard, probabilities
+from pyqboost._types import Floats
+from pyqboost.boosting.cards.evaluation import class_places, evaluation_of
 from pyqboost.cli.inputs import read_inputs
 from pyqboost.cli.tables.cells import as_labels
 
@@ -18,13 +16,13 @@ def run(options: Namespace) -> None:
     saved, card, X, (labels, *_) = read_inputs(options, labelled=True)
     truth = class_places(as_labels(labels), card.classes)
 
-    def scored(scorecard: Scorecard) -> Evaluation:
-        chances = probabilities(scorecard.scores(scorecard.totals(X, card.names)))
-        return Evaluation(truth, chances, f"rows of {Path(options.data).name}")
+    def chances(size: int | None) -> Floats:
+        return (card if size is None else saved.card(size)).chances(X)
 
-    sizes = {len(own.scorecard.rules): scored(own.scorecard).headline for own in saved.sizes}
-    scores = replace(scored(card.scorecard), sizes=sizes)
+    scores = evaluation_of(truth, chances, saved.every_size, f"rows of {Path(options.data).name}")
     if options.report:
+        from pyqboost.boosting.cards.report import write_report
+
         refuse_to_overwrite(options.report, options.data, options.model)
         write_report(options.report, card, scores)
     if options.json:
@@ -37,5 +35,5 @@ def run(options: Namespace) -> None:
         print(msgspec.json.encode(figures | counts).decode())
         return
     print(f"Accuracy {scores.summary()}\n\n{scores.by_class(card.classes)}")
-    if sizes:
+    if scores.sizes:
         print(f"\n{scores.by_size()}")

@@ -1,4 +1,4 @@
-"""`pyqboost fit`."""
+"""`pyqboost fit`. It trains as the estimator does, without loading scikit-learn."""
 
 from argparse import Namespace
 from collections.abc import Sequence
@@ -7,20 +7,22 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 
+from pyqboost._documents import write_document
 from pyqboost._files import check_writable, refuse_to_overwrite
-from pyqboost._types import Array
+from pyqboost._types import Array, Floats
 from pyqboost.boosting.cards.evaluation import Evaluation, evaluation_of
-from pyqboost.boosting.classifier import QBoostClassifier
 from pyqboost.boosting.folds import Strata, num_folds
-from pyqboost.boosting.saved import Layout
+from pyqboost.boosting.saved import KIND, Layout, Parameters, SavedClassifier
+from pyqboost.boosting.settings import constrained, training_for
+from pyqboost.boosting.targets import positive_place, read_targets
 from pyqboost.cli.features import Roles, without_identifiers
 from pyqboost.cli.tables import open_table
 from pyqboost.cli.tables.base import Table
 from pyqboost.cli.tables.cells import as_labels, fold
 
 _FEWEST_ROWS = 10
+_SHARED_NAMES = set(Parameters.__struct_fields__) - {"every_size"}
 
 
 def _label(text: str | None, labels: Sequence[Any]) -> Any:
@@ -30,47 +32,53 @@ def _label(text: str | None, labels: Sequence[Any]) -> Any:
     return next((own for own in labels if fold(str(own)) == fold(text).removesuffix(".0")), text)
 
 
-def settings(
-    options: Namespace, table: Table, roles: Roles, labels: Sequence[Any]
-) -> dict[str, Any]:
-    same = (
-        "max_learners",
-        "weight_bits",
-        "window",
-        "algorithm",
-        "weak_learner",
-        "solver",
-        "class_weight",
+def settings(options: Namespace, table: Table, roles: Roles, labels: Sequence[Any]) -> Parameters:
+    return Parameters(
+        **{name: own for name, own in vars(options).items() if name in _SHARED_NAMES},
+        pos_label=_label(options.positive, labels),
+        monotonic_cst={table.names[k]: own for k, own in roles.directions.items()} or None,
+        every_size=options.every_size or options.report is not None,
+        n_jobs=options.jobs,
+        random_state=options.seed,
+        verbose=None,
     )
-    return {name: getattr(options, name) for name in same} | {
-        "pos_label": _label(options.positive, labels),
-        "monotonic_cst": {table.names[k]: own for k, own in roles.directions.items()} or None,
-        "every_size": options.every_size or options.report is not None,
-        "n_jobs": options.jobs,
-        "random_state": options.seed,
-    }
 
 
-def _held_out(model: QBoostClassifier, X: pd.DataFrame, y: Array, seed: int) -> Evaluation | None:
+def _trained(given: Parameters, X: pd.DataFrame, y: Array) -> SavedClassifier:
+    training, names = training_for(given), X.columns.tolist()
+    targets = read_targets(X, y, None, given.class_weight)
+    training = constrained(training, given, targets.classes, names)
+    outcome = training.run(training.rows_of(X, names, targets), len(names))
+    if outcome.failure:
+        raise outcome.failure
+    positive = positive_place(targets.classes, given.pos_label)
+    return SavedClassifier.of(given, outcome, targets.classes, names, positive)
+
+
+def _held_out(model: SavedClassifier, X: pd.DataFrame, y: Array, seed: int) -> Evaluation | None:
     """Repeats all of training, the choice of size included, without the rows that it scores."""
-    if len(y) < _FEWEST_ROWS or len(model.classes_) == len(y):
+    if len(y) < _FEWEST_ROWS or len(model.classes.values) == len(y):
         return None
-    strata = Strata.of(pd.Index(model.classes_).get_indexer(y))
+    strata = Strata.of(pd.Index(model.classes.array()).get_indexer(y))
     numbers = strata.folds(seed)
     folds = [numbers == k for k in range(num_folds(strata.counts)) if k in numbers]
-    tests = [(clone(model).fit(X[~own], y[~own]), X[own]) for own in folds]
+    tests = [(_trained(model.parameters, X[~own], y[~own]), X[own]) for own in folds]
     truth = np.concatenate([strata.labels[own] for own in folds])
-    return evaluation_of(truth, tests, model.sizes_, "rows scored by models trained without them")
+
+    def chances(size: int | None) -> Floats:
+        return np.concatenate([own.card(size).chances(rows) for own, rows in tests])
+
+    least = max(min(own.every_size, default=0) for own, _ in tests)
+    sizes = [size for size in model.every_size if size >= least]
+    return evaluation_of(truth, chances, sizes, "rows scored by models trained without them")
 
 
-def save(
-    model: QBoostClassifier, options: Namespace, table: Table, roles: Roles, rows: int
-) -> None:
+def save(model: SavedClassifier, options: Namespace, table: Table, roles: Roles, rows: int) -> None:
     carried = [table.names[place] for place in roles.carried]
-    model._layout = Layout(table.names, table.names[roles.target], carried)
-    model.save(options.output)
-    print(f"{model.n_learners_} learners from {rows:,} rows, saved in {options.output}\n")
-    print(f"{model.describe()}\n")
+    model.layout = Layout(table.names, table.names[roles.target], carried)
+    write_document(options.output, KIND, model)
+    print(f"{len(model.scorecard.rules)} learners from {rows:,} rows, saved in {options.output}\n")
+    print(f"{model.card().text()}\n")
 
 
 def run(options: Namespace) -> None:
@@ -91,7 +99,7 @@ def run(options: Namespace) -> None:
     )
     X, y = without_identifiers(table, roles, columns), as_labels(labels)
     del columns
-    model = QBoostClassifier(**settings(options, table, roles, pd.unique(y).tolist())).fit(X, y)
+    model = _trained(settings(options, table, roles, pd.unique(y).tolist()), X, y)
     scores = _held_out(model, X, y, options.seed)
     if options.report and scores is None:
         raise ValueError("there are too few rows to hold any out for a report")
@@ -105,4 +113,4 @@ def run(options: Namespace) -> None:
     if options.report:
         from pyqboost.boosting.cards.report import write_report
 
-        write_report(options.report, model._card(), scores)
+        write_report(options.report, model.card(), scores)

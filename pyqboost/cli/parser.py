@@ -83,6 +83,7 @@ def _add_explain(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--row", type=int, action="append", metavar="N", help="from 1; may repeat (default: all)")
     _add_columns(parser, "--id", "name each row by these (default: as in fit)")
+    _add_jobs(parser)
 
 
 def _add_evaluate(parser: ArgumentParser) -> None:
@@ -91,6 +92,7 @@ def _add_evaluate(parser: ArgumentParser) -> None:
     parser.add_argument("--target", metavar="COLUMN", help="default: as in fit")
     parser.add_argument("--report", metavar="HTML", help="write a report there")
     parser.add_argument("--json", action="store_true", help="print the scores as JSON")
+    _add_jobs(parser)
 
 
 def _add_show(parser: ArgumentParser) -> None:

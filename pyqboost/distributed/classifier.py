@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from pyqboost.boosting.classifier import QBoostClassifier, given_names
 from pyqboost.boosting.columns import default_names
+from pyqboost.boosting.settings import constrained, training_for
 from pyqboost.distributed.mapping import in_row_blocks, mapped
 from pyqboost.distributed.shards import Shards
 from pyqboost.distributed.sums import ClusterSums, Presummed
@@ -37,7 +38,7 @@ class DaskQBoostClassifier(QBoostClassifier):
             raise TypeError("X, y and any sample_weight must all be Dask collections, or none")
         if X.ndim != 2:
             raise ValueError(f"X must have two dimensions, not {X.ndim}")
-        training = self._training()
+        training = training_for(self)
         if (self.algorithm, self.weak_learner) != ("newton", "stump"):
             raise ValueError("a cluster trains only algorithm='newton' with weak_learner='stump'")
         try:
@@ -47,7 +48,7 @@ class DaskQBoostClassifier(QBoostClassifier):
         X, given = in_row_blocks(X), given_names(X._meta)
         names = given or default_names(X.shape[1])
         parts, labelling = labelled(X, y, sample_weight, self.class_weight)
-        training = self._aimed(training, labelling.classes, names)
+        training = constrained(training, self, labelling.classes, names)
         binning = Binning(names, categories_of(X, names), labelling)
         samples = [delayed(binning.sample)(k, *part) for k, part in enumerate(parts)]
         edges = delayed(binning.edges)(*samples).compute()

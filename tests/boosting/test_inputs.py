@@ -91,6 +91,16 @@ def test_a_wide_sparse_matrix_is_never_made_dense():
     assert model.learner_features_.tolist() == [200000]
 
 
+def test_sparse_rows_may_repeat_a_column_in_any_order():
+    model, half = fit(COUNTS, BUSY), sparse.csr_array(COUNTS[:, ::-1] / 2)
+    doubled = (half.data.repeat(2), 11 - half.indices.repeat(2), 2 * half.indptr)
+    rows = sparse.csr_array(doubled, shape=COUNTS.shape)
+    np.testing.assert_array_equal(model.predict_proba(rows), model.predict_proba(COUNTS))
+    rows.data[rows.indices == 11] = np.inf
+    with pytest.raises(ValueError, match="'x11' contains infinity"):
+        model.predict(rows)
+
+
 def test_large_close_numbers_are_told_apart():
     seconds = 1_700_000_000 + np.arange(200)[:, None]
     assert fit(seconds, np.arange(200) > 77).score(seconds, np.arange(200) > 77) == 1

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pyqboost import load
+from pyqboost import QBoostClassifier, load
 
 random = np.random.default_rng(0)
 TABLE = pd.DataFrame(
@@ -58,6 +58,8 @@ SAVED_AS = {
     "empty rows": CLEAN.replace("\n", "\n,,,\n\n", 5) + "\n  \n",
     "missing as words": TABLE.to_csv(index=False, na_rep="N/A"),
     "trailing commas": CLEAN.replace("\n", ",\n"),
+    "some trailing commas": CLEAN.replace("yes\n", "yes,\n", 9),
+    "spaces before quotes": TABLE.to_csv(index=False, quoting=csv.QUOTE_ALL).replace('","', '", "'),
     "index": TABLE.to_csv(),
     "thousands": TABLE.assign(income=TABLE.income.map("${:,.2f}".format)).to_csv(index=False),
     "capitals": CLEAN.replace("town,paid", "TOWN,Paid"),
@@ -73,6 +75,14 @@ def test_files_as_people_save_them(run, form):
     assert run("predict model.json data.csv") == predictions
     run(FIT)
     assert load("model.json").scorecard_ == expected
+
+
+def test_dates_keep_their_spelling_and_rows_of_missing_values_stay(run):
+    times = np.where(TABLE.town == "007", "2026-01-02T10:00", "2026-03-04T10:00")
+    write(TABLE.assign(town=times).to_csv(index=False))
+    assert "T10:00" in run(FIT)
+    write("height,income,town\n1.8,5000,x\n?,?,?\n-,-,-\n,,\nNA,NA,NA\n")
+    assert len(run("predict model.json data.csv").split()) == 5
 
 
 def test_no_header_with_or_without_the_target(run):
@@ -112,6 +122,7 @@ def test_predict_matches_columns_by_name_and_types_by_the_model(run):
         (CLEAN + "1.5,12O0,Lyon,no\n", "data row 201 has '12O0'"),
         (CLEAN + "1.5,12\n", "line 202 .* 2 cells, not 4"),
         (CLEAN + "1.5,1,200,Lyon,no\n", "line 202 .* 5 cells, not 4"),
+        (CLEAN + '1.5,12,Lyon,"no\n1.6,13,Lyon,no\n', "line 202 .* never closed"),
         (CLEAN.replace("height", "town"), "two columns 'town'"),
         ("a;paid\n1,234;yes\n2,345;no\n", "--decimal"),
         (CLEAN.replace("Lyon", "Nîmes"), "--encoding"),
@@ -134,6 +145,14 @@ def test_labels_stay_text(run):
     write(CLEAN.replace("yes", "=1+1").replace("height", "\x1b[2Jheight"))
     assert "\x1b" not in run(FIT)
     assert "\n'=1+1," in run("predict model.json data.csv")
+
+
+def test_fit_gives_the_estimators_model_without_loading_scikit_learn(run):
+    write(CLEAN)
+    command = [sys.executable, "-X", "importtime", "-m", "pyqboost", *FIT.split()]
+    assert "sklearn" not in subprocess.run(command, capture_output=True, text=True).stderr
+    expected = QBoostClassifier(4, random_state=0).fit(TABLE.drop(columns="paid"), TABLE.paid)
+    assert load("model.json").scorecard_ == expected.scorecard_
 
 
 def test_predict_loads_neither_scikit_learn_nor_dimod(run):

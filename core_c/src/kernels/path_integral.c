@@ -9,6 +9,7 @@ static const double SHARE = 0.15, FIELD = 0.65, THICKNESS = 4;
 
 enum {
     VECTORS = QB_WORD / LANES,
+    MOST_PENDING = LANES >= 16 ? 4 : 2, /* as many as the registers hold */
     SLICES_TO_SEARCH = 8,
     MOST_CHOSEN_SLICES = 256
 };
@@ -32,13 +33,40 @@ typedef struct paths {
     generator random;
 } paths;
 
+INLINE vi32 change_of(uint32_t flips, uint32_t spins, int v) {
+    return lanes_of((flips & spins) >> (v * LANES)) - lanes_of((flips & ~spins) >> (v * LANES));
+}
+
+/* Moves that a dense problem's fields do not show yet. Stores bound its sweeps, so several moves
+ * share one pass. An empty place has no changes. */
+typedef struct pending {
+    int count;
+    const int32_t *values[MOST_PENDING];
+    vi32 changes[MOST_PENDING][VECTORS];
+} pending;
+
+INLINE vi32 pending_change(const pending *moves, int32_t i, int v) {
+    vi32 sum = {0};
+    UNROLLED for (int m = 0; m < MOST_PENDING; m++) sum +=
+        moves->changes[m][v] * moves->values[m][i];
+    return sum;
+}
+
+INLINE void settle(pending *moves, int32_t n, int width, vi32 *fields) {
+    const pending own = *moves;
+    for (int32_t i = 0; i < n; i++) {
+        vi32 sums[VECTORS];
+        UNROLLED for (int v = 0; v < width; v++) sums[v] = pending_change(&own, i, v);
+        UNROLLED for (int v = 0; v < width; v++) fields[i * width + v] += sums[v];
+    }
+    memset(moves->changes, 0, sizeof moves->changes);
+    moves->count = 0;
+}
+
 INLINE void move_slices(const landscape *land, int vectors, vi32 *fields, int32_t i, int first,
                         int count, uint32_t flips, uint32_t spins) {
     vi32 changes[VECTORS] = {0};
-    UNROLLED for (int v = 0; v < count; v++) {
-        changes[v] =
-            lanes_of((flips & spins) >> (v * LANES)) - lanes_of((flips & ~spins) >> (v * LANES));
-    }
+    UNROLLED for (int v = 0; v < count; v++) changes[v] = change_of(flips, spins, v);
     qb_row row = qb_row_of(land->problem, i);
     const int32_t *values = values_of(land, i);
     bool dense = qb_is_dense(land->problem);
@@ -50,7 +78,7 @@ INLINE void move_slices(const landscape *land, int vectors, vi32 *fields, int32_
 }
 
 /* `words` and `width`, the vectors to a word, are constants in the usual cases. */
-INLINE void sweep_with(paths *p, int words, int width, double beta, double field) {
+INLINE void sweep_with(paths *p, int words, int width, bool defer, double beta, double field) {
     const landscape land = p->plan->land;
     rings rings = p->rings;
     rings.words = words;
@@ -58,6 +86,9 @@ INLINE void sweep_with(paths *p, int words, int width, double beta, double field
     float factor = bound_factor(land.scale * p->plan->slices / fabs(beta));
     vi32 cut = splat((int32_t)(tanh(field / p->plan->slices) * 65536 + 0.5) - 1);
     int vectors = words * width;
+    pending moves = {0};
+    for (int m = 0; m < MOST_PENDING; m++)
+        moves.values[m] = land.values;
     for (int32_t i = 0; i < land.n; i++) {
         uint32_t *spins = p->spins + (int64_t)i * words;
         const vi32 *fields = p->fields + (int64_t)i * vectors;
@@ -68,7 +99,10 @@ INLINE void sweep_with(paths *p, int words, int width, double beta, double field
                 vu16 u = uniform(&random, part), up = exponential(u), draw = uniform(&random, part);
                 UNROLLED for (int v = part; v < width; v += PARTS) {
                     vi32 signs = lanes_of(spins[w] >> (v * LANES));
-                    vi32 costs = (fields[w * width + v] ^ signs) - signs;
+                    vi32 own = fields[w * width + v];
+                    if (defer)
+                        own += pending_change(&moves, i, v);
+                    vi32 costs = (own ^ signs) - signs;
                     pins[w] |= greater_bits(costs, scaled(half_of(up, v / PARTS), factor))
                                << (v * LANES);
                     bonds[w] |= greater_bits(half_of(draw, v / PARTS), cut) << (v * LANES);
@@ -83,10 +117,20 @@ INLINE void sweep_with(paths *p, int words, int width, double beta, double field
         for (int w = 0; w < words; w++) {
             if (!pins[w])
                 continue;
-            move_slices(&land, vectors, p->fields, i, w * width, width, pins[w], spins[w]);
+            if (defer) {
+                UNROLLED for (int v = 0; v < width; v++) moves.changes[moves.count][v] =
+                    change_of(pins[w], spins[w], v);
+                moves.values[moves.count++] = values_of(&land, i);
+            } else {
+                move_slices(&land, vectors, p->fields, i, w * width, width, pins[w], spins[w]);
+            }
             spins[w] ^= pins[w];
         }
+        if (moves.count == MOST_PENDING)
+            settle(&moves, land.n, width, p->fields);
     }
+    if (moves.count)
+        settle(&moves, land.n, width, p->fields);
     p->random = random;
 }
 
@@ -98,11 +142,13 @@ static void sweep(paths *p, int64_t number) {
     double beta = options->betas ? options->betas[step] : plan->beta * time;
     double field = options->fields ? options->fields[step] : plan->beta * plan->field * (1 - time);
     if (p->vectors == VECTORS / 2)
-        sweep_with(p, 1, VECTORS / 2, beta, field);
+        sweep_with(p, 1, VECTORS / 2, false, beta, field);
+    else if (p->vectors == VECTORS && qb_is_dense(plan->land.problem))
+        sweep_with(p, 1, VECTORS, true, beta, field);
     else if (p->vectors == VECTORS)
-        sweep_with(p, 1, VECTORS, beta, field);
+        sweep_with(p, 1, VECTORS, false, beta, field);
     else
-        sweep_with(p, p->rings.words, VECTORS, beta, field);
+        sweep_with(p, p->rings.words, VECTORS, false, beta, field);
 }
 
 /* Every slice of a read starts at the read's first state. */

@@ -115,6 +115,9 @@ class Card:
     def chance_names(self) -> list[str]:
         return [f"probability_{label}" for label in self.classes]
 
+    def chances(self, X: Any) -> Floats:
+        return probabilities(self.scorecard.scores(self.scorecard.totals(X, self.names)))
+
     def condition(self, case: Case) -> str:
         return case.condition(self.names[case.column])
 

@@ -1,15 +1,14 @@
 """How well a model's probabilities fit labelled rows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import roc_auc_score
 
 from pyqboost._text import printable
-from pyqboost._types import Floats, Integers
+from pyqboost._types import Flags, Floats, Integers
 from pyqboost.boosting.columns import category_text
 
 
@@ -20,6 +19,13 @@ def class_places(y: Any, classes: Sequence[Any]) -> Integers:
     if unknown := [label for label in labels if category_text(label) not in places]:
         raise ValueError(f"the label {unknown[0]!r} is not among the model's, {list(classes)[:20]}")
     return np.array([places[category_text(label)] for label in labels])[codes]
+
+
+def _auc(positive: Flags, chances: Floats) -> float:
+    """The share of pairs in the right order, with ties as half."""
+    levels, _ = pd.factorize(chances, sort=True)
+    ups, downs = np.bincount(levels, positive), np.bincount(levels, ~positive)
+    return float(ups @ (downs.cumsum() - downs / 2) / (ups.sum() * downs.sum()))
 
 
 @dataclass(frozen=True)
@@ -55,7 +61,7 @@ class Evaluation:
         if len(present) < 2:
             return np.nan
         judged = present[1:] if self.chances.shape[1] == 2 else present
-        return float(np.mean([roc_auc_score(self.truth == k, self.chances[:, k]) for k in judged]))
+        return float(np.mean([_auc(self.truth == k, self.chances[:, k]) for k in judged]))
 
     @property
     def headline(self) -> tuple[float, float]:
@@ -96,14 +102,8 @@ class Evaluation:
 
 
 def evaluation_of(
-    truth: Integers, tests: Sequence[tuple[Any, Any]], sizes: Sequence[int], source: str
+    truth: Integers, chances: Callable[[int | None], Floats], sizes: Sequence[int], source: str
 ) -> Evaluation:
-    """Each test is a classifier and its rows, which together are those of `truth`."""
-
-    def chances(size: int | None) -> Floats:
-        models = ((model if size is None else model.at_size(size), X) for model, X in tests)
-        return np.concatenate([model.predict_proba(X) for model, X in models])
-
-    least = max(model.sizes_[0] for model, _ in tests) if sizes else 0
-    by_size = {size: Evaluation(truth, chances(size)).headline for size in sizes if size >= least}
+    """`chances` gives the probabilities at one of the sizes, or for None at the chosen size."""
+    by_size = {size: Evaluation(truth, chances(size)).headline for size in sizes}
     return Evaluation(truth, chances(None), source, by_size)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from pyqboost._types import Floats, Integers, States
 from pyqboost.boosting.scorecard import Rule
@@ -65,3 +65,7 @@ class TableDictionary(Dictionary[L]):
         self, learners: Sequence[L], points: Integers, scales: Floats, masses: Integers
     ) -> Described:
         """Write the learners as rules. `masses` are `Rows.first_masses`."""
+
+    def ensemble(self, learners: Sequence[L]) -> Any:
+        """What turns X into the columns that the rules read, or None if they read X itself."""
+        return None

@@ -2,15 +2,18 @@
 
 import csv
 import io
+import re
 import sys
-import warnings
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from itertools import islice
-from typing import NamedTuple
+from contextlib import suppress
+from itertools import islice, zip_longest
+from typing import Any, NamedTuple
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
 
 from pyqboost.boosting.columns import default_names
 from pyqboost.cli.tables.base import Table
@@ -19,6 +22,9 @@ from pyqboost.cli.tables.cells import NOT_A_NUMBER, decimal_mark, fold, is_numbe
 # In order of trust: a comma may be a decimal mark, and a space may be inside a cell.
 _SEPARATORS = "\t;|, "
 _SAMPLED_ROWS, _SAMPLED_CELLS = 200, 20_000
+_BLOCK_BYTES = 2**23
+_NO_NUMBER = [case(text) for text in NOT_A_NUMBER for case in (str.lower, str.upper, str.title)]
+_END = "\0"  # which no decoded text holds
 
 
 class _Record(NamedTuple):
@@ -28,7 +34,7 @@ class _Record(NamedTuple):
 
 
 def _records(text: str, separator: str) -> Iterator[_Record]:
-    """The rows that hold more than dashes."""
+    """The rows that are neither empty nor a ruled line."""
     stream = io.StringIO(text)
     lines = iter(stream.readline, "")
     if separator == " ":
@@ -37,7 +43,7 @@ def _records(text: str, separator: str) -> Iterator[_Record]:
     start = 0
     for row in reader:
         cells = [cell.strip() for cell in row]
-        if "".join(cells).strip("-"):
+        if any(cell.strip("-") or cell == "-" for cell in cells):
             yield _Record(start, reader.line_num, cells)
         start = stream.tell()
 
@@ -97,7 +103,7 @@ class TextTable(Table):
     """A file's layout. `known` are column names that a header may hold."""
 
     def __init__(self, options: Namespace, text: str, known: Collection[str]) -> None:
-        self.path, self._text = options.data, text
+        self.path, self._text, self._threaded = options.data, text, options.jobs != 1
         given = {"tab": "\t", "\\t": "\t"}.get(options.separator, options.separator)
         if given is not None and len(given) != 1:
             raise ValueError("--separator must be one character, or 'tab'")
@@ -141,36 +147,65 @@ class TextTable(Table):
         self.has_index = self.has_header and not first[0]
         sampled = islice((cell for record in body for cell in record.cells), _SAMPLED_CELLS)
         self.decimal = options.decimal or decimal_mark(set(sampled), self._separator)
+        # Arrow would take some of these for dates, and respell them.
+        columns = zip_longest(*(record.cells for record in body), fillvalue="")
+        self._wordy = {k for k, own in enumerate(columns) if not any(map(is_number, set(own)))}
 
-    def _check_widths(self) -> None:
-        for start, line, cells in _records(self._text, self._separator):
-            ragged = len(cells) < len(self.names) or any(cells[self.width :])
-            if start >= self._start and ragged:
+    def _is_plain(self) -> bool:
+        """Whether Arrow, which is strict, would cut the text into the same cells as `_records`."""
+        text, separator = self._text, self._separator
+        empty_row = re.compile(rf'\n[-" \t{re.escape(separator)}]+(\n|$)')
+        odd_quotes = '"' in text and (text.count('"') % 2 or ' "' in text)
+        unusual = separator == " " or not separator.isascii()
+        return not (unusual or odd_quotes or empty_row.search(text, self._start))
+
+    def _tidied(self) -> bytes:
+        """The rows as plain CSV."""
+        tidy = io.StringIO()
+        writer = csv.writer(tidy, lineterminator="\n")
+        for start, line, cells in _records(f"{self._text}\n{_END}", self._separator):
+            if start < self._start or cells == [_END]:
+                continue
+            if cells[-1].endswith(_END):
+                line = self._text.count("\n", 0, start) + 1
+                raise ValueError(f"line {line} of {self.path} opens a quote that is never closed")
+            if len(cells) < len(self.names) or any(cells[self.width :]):
                 raise ValueError(
                     f"line {line} of {self.path} has {len(cells)} cells, not {self.width}"
                 )
+            writer.writerow([*cells, ""][: self.width])
+        return tidy.getvalue().encode()
 
-    def cells(self, places: set[int], as_text: set[int]) -> pd.DataFrame:
-        if self.decimal == ",":
-            as_text = set(range(self.width))
+    def _parsed(self, body: Any, separator: str, places: set[int], as_text: set[int]) -> pa.Table:
+        words = pa.dictionary(pa.int32(), pa.string())
+        return pyarrow.csv.read_csv(
+            pa.BufferReader(body),
+            pyarrow.csv.ReadOptions(
+                use_threads=self._threaded,
+                block_size=_BLOCK_BYTES,
+                column_names=list(map(str, range(self.width))),
+            ),
+            pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values='"' in self._text),
+            pyarrow.csv.ConvertOptions(
+                include_columns=list(map(str, places)),
+                column_types={str(k): words for k in places if k in as_text or k in self._wordy},
+                null_values=_NO_NUMBER,
+                true_values=[],
+                false_values=[],
+                decimal_point=self.decimal,
+            ),
+        )
+
+    def cells(self, places: set[int], as_text: set[int]) -> dict[int, pd.Series]:
+        table = None
+        if self._is_plain():
+            body = memoryview(self._text.encode())[len(self._text[: self._start].encode()) :]
+            # It fails on a row of another length, which tidying mends or names.
+            with suppress(pa.ArrowInvalid):
+                table = self._parsed(body, self._separator, places, as_text)
         try:
-            with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
-                frame = pd.read_csv(
-                    io.BytesIO(self._text[self._start :].encode()),
-                    sep=r"\s+" if self._separator == " " else self._separator,
-                    names=range(self.width),
-                    index_col=False,
-                    dtype=dict.fromkeys(as_text, object),
-                    keep_default_na=False,
-                    na_values=["", "?"],
-                    skipinitialspace=True,
-                    low_memory=False,
-                )
-        except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
-            self._check_widths()
+            if table is None:
+                table = self._parsed(self._tidied(), ",", places, as_text)
+        except (csv.Error, pa.ArrowInvalid) as error:
             raise ValueError(f"cannot read {self.path}: {error}") from None
-        frame = frame.dropna(how="all")
-        # pandas pads a short row, so a gap in the last column may be a line that was cut off.
-        if frame[len(self.names) - 1].isna().any():
-            self._check_widths()
-        return frame
+        return {place: table[str(place)].to_pandas() for place in places}
