@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import ClassVar
 
 from numpy.typing import ArrayLike
@@ -108,7 +108,7 @@ def gram(
 ) -> tuple[Integers, Integers]: ...
 def totals(votes: States, largest: int, points: Integers, threads: int, /) -> Integers: ...
 def tally(
-    votes: States, largest: int, points: Integers, reach: int, pairs: Integers, threads: int, /
+    votes: States, largest: int, points: Integers, pairs: Integers, threads: int, /
 ) -> Integers: ...
 def newton_pairs(
     totals: Integers, masses: Integers, links: Floats, step: float, unit: float, threads: int, /
@@ -127,18 +127,18 @@ def propose_stumps(
     threads: int,
     /,
 ) -> tuple[Integers, States]: ...
-def extend_support(
-    hessians: Floats, targets: Floats, one_sided: bool, members: int, budget: int, penalty: float, /
-) -> tuple[Integers, Floats, Floats]: ...
-def refit_supports(
-    hessians: Floats,
-    targets: Floats,
-    one_sided: bool,
-    supports: Flags,
-    budget: int,
-    penalty: float,
+def distinct_learners(grams: Integers, one_sided: bool, /) -> Flags: ...
+def choose_points(
+    moments: tuple[Integers, Integers, float, bool],
+    vote: tuple[Integers, Floats],
+    prices: tuple[float, float],
+    limits: tuple[int, int, int],
+    solve: Callable[[Floats, Floats | None, Flags], States],
     /,
-) -> tuple[Floats, Floats]: ...
+) -> Integers: ...
+def best_links(
+    candidates: Integers, tallies: Sequence[Integers], unit: float, ridge: float, penalty: float, /
+) -> tuple[list[int], Integers, Floats, float, float, float]: ...
 def predict(
     table: Table, columns: Integers, thresholds: Floats, points: Integers, threads: int, /
 ) -> Integers: ...

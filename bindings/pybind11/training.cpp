@@ -135,14 +135,21 @@ Out<int32_t> totals(In<int8_t> votes, int32_t largest, In<int32_t> points, int32
     return found;
 }
 
-Out<int64_t> tally(In<int8_t> votes, int32_t largest, In<int32_t> points, int32_t reach,
-                   In<int32_t> pairs, int32_t threads) {
+Out<int64_t> tally(In<int8_t> votes, int32_t largest, In<int32_t> points, In<int32_t> pairs,
+                   int32_t threads) {
     qb_votes view = votes_of(votes, largest);
     expect(points, {ANY, view.num_learners}, "points");
     expect(pairs, {view.num_rows, 2}, "pairs");
-    Out<int64_t> tallies({points.shape(0), 2 * Size(reach) + 1, Size(2)});
-    call(qb_tally, &view, narrow(points.shape(0)), points.data(), reach, pairs.data(), threads,
-         tallies.mutable_data());
+    Size reach = 0;
+    for (const int32_t *own = points.data(); own < points.data() + points.size();) {
+        Size sum = 0;
+        for (Size i = 0; i < points.shape(1); i++)
+            sum += std::abs(Size(*own++));
+        reach = std::max(reach, sum * largest);
+    }
+    Out<int64_t> tallies({points.shape(0), 2 * reach + 1, Size(2)});
+    call(qb_tally, &view, narrow(points.shape(0)), points.data(), narrow(reach), pairs.data(),
+         threads, tallies.mutable_data());
     return tallies;
 }
 
@@ -190,34 +197,6 @@ py::tuple propose_stumps(In<int64_t> offsets, In<int32_t> categories, In<int64_t
          found_tables.mutable_data(), &found);
     py::slice written(0, found, 1);
     return py::make_tuple(found_columns[written], found_tables[written]);
-}
-
-qb_quadratic quadratic_of(const In<double> &hessians, const In<double> &targets, bool one_sided) {
-    expect(targets, {ANY, ANY}, "targets");
-    expect(hessians, {targets.shape(0), targets.shape(1), targets.shape(1)}, "hessians");
-    return {narrow(targets.shape(0)), narrow(targets.shape(1)), hessians.data(), targets.data(),
-            one_sided};
-}
-
-py::tuple extend_support(In<double> hessians, In<double> targets, bool one_sided,
-                         int32_t num_members, int32_t budget, double penalty) {
-    qb_quadratic model = quadratic_of(hessians, targets, one_sided);
-    Out<int32_t> rivals(model.n);
-    Out<double> worth(model.n), weights({model.num_outputs, model.n});
-    call(qb_extend_support, &model, num_members, budget, penalty, rivals.mutable_data(),
-         worth.mutable_data(), weights.mutable_data());
-    return py::make_tuple(rivals, worth, weights);
-}
-
-py::tuple refit_supports(In<double> hessians, In<double> targets, bool one_sided,
-                         In<uint8_t> supports, int32_t budget, double penalty) {
-    qb_quadratic model = quadratic_of(hessians, targets, one_sided);
-    expect(supports, {ANY, model.n}, "supports");
-    int32_t count = narrow(supports.shape(0));
-    Out<double> weights({count, model.num_outputs, model.n}), values(count);
-    call(qb_refit_supports, &model, count, supports.data(), budget, penalty, weights.mutable_data(),
-         values.mutable_data());
-    return py::make_tuple(weights, values);
 }
 
 qb_steps steps_of(const In<int32_t> &columns, const In<double> &thresholds,
@@ -278,8 +257,6 @@ void bind_training(py::module_ &module) {
     module.def("newton_pairs", newton_pairs);
     module.def("fit_links", fit_links);
     module.def("propose_stumps", propose_stumps);
-    module.def("extend_support", extend_support);
-    module.def("refit_supports", refit_supports);
     module.def("predict", predict);
     module.def("predict_rows", predict_rows);
 }

@@ -292,6 +292,27 @@ qb_status qb_newton_pairs(int64_t num_rows, const int32_t *totals, const int32_t
 qb_status qb_fit_links(int32_t num_models, int32_t reach, const int64_t *tallies, double unit,
                        const double *ridges, qb_link *links, double *losses, qb_error *error);
 
+/* Rival sets of points (count x n), and their tallies of masses from qb_tally. */
+typedef struct qb_tallied {
+    int32_t count, n;
+    const int32_t *points;
+    int32_t reach;
+    const int64_t *tallies;
+    double unit;
+} qb_tallied;
+
+typedef struct qb_linked {
+    int32_t model;
+    qb_link link;
+    double loss;
+    double squares; /* |scale * points|^2 */
+    double errors;  /* the mass that the best cut of the totals gets wrong */
+} qb_linked;
+
+/* Finds the set and link of least loss + ridge * squares / 2 + penalty * learners. */
+qb_status qb_best_link(const qb_tallied *models, double ridge, double penalty, qb_linked *best,
+                       qb_error *error);
+
 /* ---- Choosing learners ----------------------------------------------------------------------- */
 
 /* In place of a count of categories: the first output may only rise, or only fall, with a column.
@@ -341,6 +362,40 @@ qb_status qb_extend_support(const qb_quadratic *model, int32_t num_members, int3
 qb_status qb_refit_supports(const qb_quadratic *model, int32_t count, const uint8_t *supports,
                             int32_t budget, double penalty, double *weights, double *values,
                             qb_error *error);
+
+/* What qb_gram gives for each output, on a pool of n learners. */
+typedef struct qb_moments {
+    int32_t num_outputs, n;
+    const int64_t *grams, *gradients;
+    double unit;       /* the real value of a fixed-point 1 */
+    int32_t one_sided; /* as in qb_quadratic */
+} qb_moments;
+
+/* Flags the learners that vote neither as a constant nor as an earlier learner does. */
+qb_status qb_distinct_learners(const qb_moments *moments, uint8_t *distinct, qb_error *error);
+
+#define QB_MAX_CANDIDATES 5
+
+/* A round of the default algorithm, from the vote that the moments were taken at. */
+typedef struct qb_round {
+    qb_moments moments;
+    int32_t num_members;   /* the first learners of the pool */
+    const int32_t *points; /* outputs x members */
+    const qb_link *links;  /* one for each output */
+    double ridge;
+    double penalty; /* the least that a learner must gain */
+    int32_t budget; /* of learners */
+    int32_t window; /* the most variables in a QUBO */
+    int32_t weight_bits;
+    /* Writes a state for each problem, as qb_solve_batch does. Non-zero interrupts the call. */
+    int (*solve)(void *context, const qb_batch *batch, int8_t *states);
+    void *context;
+} qb_round;
+
+/* Has QUBOs pick learners and their points. Writes up to QB_MAX_CANDIDATES sets of points (outputs
+ * x n each) to score on the true loss. */
+qb_status qb_choose_points(const qb_round *round, int32_t *candidates, int32_t *count,
+                           qb_error *error);
 
 /* ---- Prediction ------------------------------------------------------------------------------ */
 

@@ -84,6 +84,20 @@ static void fuzz_solvers(void) {
     qb_solve_batch(&batch, &o, states, energies, NULL);
 }
 
+static int answer_anything(void *context, const qb_batch *batch, int8_t *states) {
+    (void)context;
+    for (int64_t k = 0; k < batch->count * batch->n; k++)
+        states[k] = (int8_t)(batch->initial_states[k] + up_to(5) / 4 * next_byte());
+    return !up_to(40);
+}
+
+static void fuzz_round(qb_moments moments, const int32_t *points, qb_link link) {
+    qb_round round = {moments,    up_to(moments.n), points,     &link,           real(), real() / 8,
+                      integer(9), 1 + up_to(6),     integer(4), answer_anything, NULL};
+    int32_t count;
+    qb_choose_points(&round, ARRAY(int32_t, QB_MAX_CANDIDATES *moments.n), &count, NULL);
+}
+
 static void fuzz_sums(const qb_bins *bins, const qb_edges *edges, int rows, const int32_t *kinds) {
     int count = up_to(6), width = edges->num_columns, reach = up_to(200), wanted = up_to(8);
     FILLED(int32_t, masses, 2 * rows, next_byte() << 15);
@@ -104,10 +118,13 @@ static void fuzz_sums(const qb_bins *bins, const qb_edges *edges, int rows, cons
     qb_totals(&votes, points, threads(), totals, NULL);
     qb_newton_pairs(rows, totals, masses, link, fabs(real()) / 8, fabs(real()) * 0x1p-24, threads(),
                     pairs, NULL);
-    qb_gram(&votes, pairs, threads(), gram, ARRAY(int64_t, count + 1), NULL);
-    double ridge = real(), loss;
+    int64_t *gradient = ARRAY(int64_t, count + 1);
+    qb_gram(&votes, up_to(1) ? pairs : masses, threads(), gram, gradient, NULL);
+    fuzz_round((qb_moments){1, count, gram, gradient, real() * 0x1p-20, up_to(1)}, points, link);
+    qb_tallied tallied = {1, count, points, reach, tally, fabs(real())};
+    qb_linked linked;
     if (!qb_tally(&votes, 1, points, reach, masses, threads(), tally, NULL))
-        qb_fit_links(1, reach, tally, fabs(real()), &ridge, &link, &loss, NULL);
+        qb_best_link(&tallied, real(), real(), &linked, NULL);
     qb_histogram(bins, pairs, threads(), sums, NULL);
     qb_stump_search search = {edges, kinds, 1, sums, real(), real(), learners, weights};
     int8_t *proposed = ARRAY(int8_t, (count + wanted) * QB_CODES);

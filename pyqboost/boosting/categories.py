@@ -34,7 +34,8 @@ def counted(column: Any, name: str) -> tuple[Array, Array]:
     if column.dtype.kind in "cmM":
         raise ValueError(f"column {name!r} has type {column.dtype}: turn it into numbers first")
     codes, values = factorize(column)
-    return values, np.bincount(codes + 1, minlength=len(values) + 1)[1:]
+    counts = np.bincount(np.add(codes, 1, dtype=np.intp), minlength=len(values) + 1)[1:]
+    return values[counts > 0], counts[counts > 0]
 
 
 def worth_rules(values: Array, counts: Array, dtype: Any) -> list[str] | None:

@@ -61,7 +61,9 @@ def column_of(X: Any, index: int) -> Any:
 
 
 def factorize(column: Any) -> tuple[Array, Array]:
-    """Each row's number among the distinct values, or -1 if it is missing."""
+    """Each row's number among the distinct values, or -1 if it is missing. Some may not occur."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return column.array.codes, np.asarray(column.dtype.categories, dtype=object)
     try:
         codes, values = pd.factorize(column)
     except TypeError as error:
@@ -80,7 +82,7 @@ def _encode(column: Any, categories: Categories) -> Array:
     numbers = {text: number for number, text in enumerate(categories, 1)}
     codes, values = factorize(column)
     lookup = [*(numbers.get(category_text(v), 0) for v in values), numbers.get(None, np.nan)]
-    return np.array(lookup, dtype=np.float32)[codes]
+    return np.array(lookup, dtype=np.float32).take(codes)
 
 
 def _numbers(column: Any, name: str) -> Array:

@@ -7,10 +7,9 @@ import numpy as np
 
 from pyqboost import _core
 from pyqboost._types import Integers
-from pyqboost.boosting.quadratic import Quadratic
-from pyqboost.boosting.rows import Sums, distinct_learners
-from pyqboost.boosting.vote import Learner, Vote
-from pyqboost.boosting.window import Selector
+from pyqboost.boosting.rows import Sums
+from pyqboost.boosting.vote import Learner, Solve, Vote
+from pyqboost.problems import QuboBatch
 
 # The least that a learner must lower the loss by, in nats.
 PENALTY = 0.5
@@ -50,72 +49,51 @@ class Newton:
     """Minimises the logistic loss, plus a ridge on the weights and a penalty on each learner."""
 
     rows: Sums
-    selector: Selector
+    solve: Solve
+    window: int
+    weight_bits: int
     on_round: Callable[[Vote], None]
     ridge: float = 1.0
     few_errors: float = 0.0  # a vote with no more than these has separated the classes
 
     def _objective(self, vote: Vote) -> float:
-        return vote.loss + self.ridge * (vote.weights**2).sum() / 2 + PENALTY * len(vote)
+        return vote.loss + self.ridge * vote.squares / 2 + PENALTY * len(vote)
 
     def _tallies(self, candidates: Integers) -> list[Integers]:
         return [self.rows.tally(candidates[:, k], k) for k in range(self.rows.num_outputs)]
 
-    def _score(self, pool: Sequence[Learner], candidates: Integers) -> Vote:
-        candidates = candidates // np.maximum(np.gcd.reduce(candidates, axis=2, keepdims=True), 1)
-        return self._linked(pool, candidates, self._tallies(candidates), self.ridge)
-
     def _linked(
-        self, pool: Sequence[Learner], candidates: Integers, by_output: list[Integers], ridge: float
+        self, pool: Sequence[Learner], candidates: Integers, tallies: list[Integers], ridge: float
     ) -> Vote:
         """Fit each candidate's links on the true loss, and take the best one for each output."""
-        ridges = ridge * np.vecdot(candidates, candidates)
-        prices = PENALTY * (candidates != 0).sum(axis=2)
-        points, links = np.empty_like(candidates[0]), np.empty((self.rows.num_outputs, 2))
-        loss = errors = 0.0
-        for output, tallies in enumerate(by_output):
-            fitted, losses = _core.fit_links(tallies, self.rows.unit, ridges[:, output])
-            k = (losses + prices[:, output]).argmin()
-            points[output], links[output] = candidates[k, output] * (fitted[k, 0] > 0), fitted[k]
-            loss += losses[k] - ridges[k, output] * fitted[k, 0] ** 2 / 2
-            positive, negative = tallies[k].cumsum(axis=0).T
-            errors += self.rows.unit * (negative[-1] + min(0, (positive - negative).min()))
-        return Vote.of(pool, points, links, loss, errors)
+        best = _core.best_links(candidates, tallies, self.rows.unit, ridge, PENALTY)
+        return Vote([pool[i] for i in best[0]], *best[1:])
+
+    def _score(self, pool: Sequence[Learner], candidates: Integers) -> Vote:
+        return self._linked(pool, candidates, self._tallies(candidates), self.ridge)
 
     def relink(self, vote: Vote) -> Vote:
         """The same points, with links fitted to these rows."""
         self.rows.cast(vote.learners)
         return self._score(vote.learners, vote.points[None])
 
-    def _expand(self, vote: Vote, count: int) -> tuple[list[Learner], Integers, Quadratic]:
-        """A pool that starts with the members, its distinct learners, and the model over those."""
-        rows, dictionary = self.rows, self.rows.dictionary
-        curvature = max(rows.expand_at(vote), 1e-4)
-        self.ridge = min(_PRIOR_ROWS, rows.mass / 2) * curvature * dictionary.typical_vote**2
-        pool = list(dict.fromkeys([*vote.learners, *rows.propose(vote, self.ridge, count)]))
-        rows.cast(pool)
-        grams, gradients = rows.moments()
-        distinct = distinct_learners(grams, dictionary.one_sided)
-        distinct[: len(vote)] = True
-        kept = np.flatnonzero(distinct)
-        weights = np.zeros((rows.num_outputs, len(pool)))
-        weights[:, : len(vote)] = vote.weights
-        model = Quadratic.around(
-            weights, grams * rows.unit, gradients * rows.unit, self.ridge, dictionary.one_sided
-        )
-        return pool, kept, model if len(kept) == len(pool) else model.restricted(kept)
-
     def _step(self, vote: Vote, budget: int) -> Vote:
         """One round. Only an improvement is accepted, so a noisy solver does no harm."""
-        budget = min(budget, len(vote) + max(1, self.selector.capacity // 2))
-        pool, kept, model = self._expand(vote, _PROPOSALS + 2 * (budget - len(vote)))
-        found = self.selector.candidates(model, vote.points, budget)
-        candidates = np.zeros((len(found) + 1, self.rows.num_outputs, len(pool)), dtype=np.int32)
-        candidates[1:, :, kept] = found
-        # The members compete too, with new links, unless mixing outputs could break the budget.
-        candidates[0, :, : len(vote)] = vote.points
-        challenger = self._score(pool, candidates[int(self.rows.num_outputs > 1) :])
-        vote = min(vote, challenger, key=self._objective)
+        rows, dictionary = self.rows, self.rows.dictionary
+        budget = min(budget, len(vote) + max(1, self.window // min(self.weight_bits, 2) // 2))
+        curvature = max(rows.expand_at(vote), 1e-4)
+        self.ridge = min(_PRIOR_ROWS, rows.mass / 2) * curvature * dictionary.typical_vote**2
+        proposals = rows.propose(vote, self.ridge, _PROPOSALS + 2 * (budget - len(vote)))
+        rows.cast(pool := list(dict.fromkeys([*vote.learners, *proposals])))
+        grams, gradients = rows.moments()
+        candidates = _core.choose_points(
+            (grams, gradients, rows.unit, dictionary.one_sided),
+            (vote.points, vote.links),
+            (self.ridge, PENALTY),
+            (budget, self.window, self.weight_bits),
+            lambda matrices, linear, starts: self.solve(QuboBatch(matrices, linear, starts)),
+        )
+        vote = min(vote, self._score(pool, candidates), key=self._objective)
         self.on_round(vote)
         return vote
 
@@ -161,7 +139,7 @@ class Newton:
         tallies = self._tallies(points)
         for _ in range(_CALIBRATION_ROUNDS):
             if len(vote):
-                ridge = _OPTIMISM * np.count_nonzero(vote.points) / (vote.weights**2).sum()
+                ridge = _OPTIMISM * np.count_nonzero(vote.points) / vote.squares
                 vote = self._linked(pool, points, tallies, min(self.ridge, ridge))
         return vote
 

@@ -7,9 +7,8 @@ import numpy as np
 
 from pyqboost import _core
 from pyqboost._types import Floats, Integers
-from pyqboost.boosting.rows import Rows, distinct_learners
-from pyqboost.boosting.vote import Learner, Step, Vote
-from pyqboost.boosting.window import Solve
+from pyqboost.boosting.rows import Rows
+from pyqboost.boosting.vote import Learner, Solve, Step, Vote
 from pyqboost.problems import QuboBatch
 
 _NUM_PENALTIES = 16
@@ -110,7 +109,7 @@ class _Output:
         pool = list(dict.fromkeys([*kept.learners, *ranked]))
         rows.cast(pool)
         grams, _ = rows.moments_of(np.column_stack([self.masses, self.masses]), self.output)
-        distinct = distinct_learners(grams[None], one_sided=True)
+        distinct = _core.distinct_learners(grams[None], True)
         window = [pool[i] for i in np.flatnonzero(distinct)[: self.slots]]
         if not window:
             return _Voters()
@@ -201,7 +200,7 @@ class Paper:
         points = np.column_stack([np.zeros((outputs, 0), dtype=np.int32), *blocks])
         self.rows.cast(learners)
         links = np.array([self._link(own, output) for output, own in enumerate(points)])
-        return Vote.of(learners, points, links, np.nan)
+        return Vote(learners, points.astype(np.int32), links, np.nan)
 
     def train(self, cap: int) -> Vote:
         """With several outputs, each gets an even share of the voters that are still free."""

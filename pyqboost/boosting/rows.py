@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from pyqboost import _core
-from pyqboost._types import Flags, Floats, Integers, States
+from pyqboost._types import Floats, Integers, States
 from pyqboost.boosting.dictionaries.base import Dictionary, Request
 from pyqboost.boosting.folds import Strata
 from pyqboost.boosting.vote import Learner, Vote
@@ -199,10 +199,8 @@ class Rows(Sums):
 
     def tally(self, points: Integers, output: int, held_out: bool = False) -> Integers:
         masses = self.held_out if held_out and self.held_out is not None else self.masses
-        largest = self.dictionary.largest_vote
-        reach = int(np.abs(points).sum(axis=1).max()) * largest
-        votes = self._votes_for(output)
-        return _core.tally(votes, largest, points, reach, masses[output], self.threads)
+        votes, largest = self._votes_for(output), self.dictionary.largest_vote
+        return _core.tally(votes, largest, points, masses[output], self.threads)
 
     def softmax_sums(self, vote: Vote, factors: Floats) -> tuple[float, Floats, Floats]:
         if not self._scored or self._scored[0] is not vote:
@@ -228,15 +226,3 @@ class Rows(Sums):
                 inputs[:, None], inputs * (mass * chances)
             )
         return loss, gradient, hessian.reshape(2 * classes, -1)
-
-
-def distinct_learners(grams: Integers, one_sided: bool) -> Flags:
-    """Flag the learners that vote neither as a constant nor as an earlier learner does.
-
-    By Cauchy and Schwarz, only equal votes have a product as large as both their squares.
-    """
-    squares = grams.diagonal(axis1=1, axis2=2)
-    products = grams if one_sided else np.abs(grams)
-    alike = (products >= np.maximum(squares[:, :, None], squares[:, None, :])).all(axis=0)
-    constant = (np.abs(grams[:, -1]) >= np.maximum(squares, squares[:, -1:])).all(axis=0)
-    return ((alike.argmax(axis=1) == np.arange(grams.shape[1])) & ~constant)[:-1]

@@ -83,6 +83,8 @@ class Scorecard(msgspec.Struct, dict=True, forbid_unknown_fields=True):
         """The same scores, with any factor common to an output's points moved into its scale."""
         rows = [row for rule in self.rules for row in rule.points]
         factors = [gcd(*(row[c] for row in rows)) or 1 for c in range(len(self.scales))]
+        if set(factors) == {1}:
+            return self
         rules = [
             replace(rule, points=[list(map(floordiv, row, factors)) for row in rule.points])
             for rule in self.rules

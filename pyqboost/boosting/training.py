@@ -21,14 +21,13 @@ from pyqboost.boosting.dictionaries.monotone import MonotoneStumps
 from pyqboost.boosting.dictionaries.precomputed import Precomputed
 from pyqboost.boosting.dictionaries.stumps import Stumps
 from pyqboost.boosting.folds import FEWEST_ROWS, num_folds
-from pyqboost.boosting.newton import PENALTY, Newton
+from pyqboost.boosting.newton import Newton
 from pyqboost.boosting.paper import Paper
 from pyqboost.boosting.rows import Rows, Sums
 from pyqboost.boosting.scorecard import Scorecard
 from pyqboost.boosting.sizing import Sizing
 from pyqboost.boosting.targets import Targets
 from pyqboost.boosting.vote import Step, Vote
-from pyqboost.boosting.window import Selector
 from pyqboost.problems import QuboBatch
 from pyqboost.samplers.batch import BatchSolver, SolverError, batch_solver
 
@@ -105,8 +104,11 @@ class Training:
             verbose=estimator.verbose,
         )
 
+    def _seed(self) -> int:
+        return self.random.bit_generator.random_raw() >> 1
+
     def _solve(self, batch: QuboBatch) -> States:
-        return self.solver(batch, int(self.random.integers(2**63)))
+        return self.solver(batch, self._seed())
 
     def _cap(self, outputs: int) -> int:
         if self.max_learners is not None:
@@ -150,7 +152,7 @@ class Training:
         return Rows.of(dictionary, targets.labels, targets.weights, self.threads)
 
     def _folds(self, rows: Sums) -> Iterator[Sums]:
-        seed = int(self.random.integers(2**63))
+        seed = self._seed()
         return (rows.holding_out(seed, fold) for fold in range(num_folds(rows.counts)))
 
     def _paper(self, rows: Sums, on_round: Callable[[int], None]) -> Paper:
@@ -159,7 +161,7 @@ class Training:
         return Paper(split, self._solve, self.window, self.weight_bits, on_round)
 
     def _newton(self, rows: Sums, on_round: Callable[[Vote], None]) -> Newton:
-        return Newton(rows, Selector(self._solve, self.window, self.weight_bits, PENALTY), on_round)
+        return Newton(rows, self._solve, self.window, self.weight_bits, on_round)
 
     def vote(
         self, rows: Sums, num_columns: int, on_round: Callable[[int], None]

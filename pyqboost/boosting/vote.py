@@ -1,15 +1,16 @@
 """A model during training."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from typing import Self
 
 import msgspec
 import numpy as np
 
-from pyqboost._types import Floats, Integers
+from pyqboost._types import Floats, Integers, States
+from pyqboost.problems import QuboBatch
 
 Learner = Hashable
+Solve = Callable[[QuboBatch], States]
 
 
 @dataclass(frozen=True)
@@ -21,25 +22,7 @@ class Vote:
     links: Floats  # outputs x (scale, intercept)
     loss: float  # logistic, summed over the training rows and the outputs
     errors: float = np.nan  # the weight of the rows that the best cut of the totals gets wrong
-
-    @classmethod
-    def of(
-        cls,
-        pool: Sequence[Learner],
-        points: Integers,
-        links: Floats,
-        loss: float,
-        errors: float = np.nan,
-    ) -> Self:
-        """Keep only the learners of the pool that have points."""
-        used = np.flatnonzero(points.any(axis=0))
-        return cls(
-            [pool[i] for i in used.tolist()],
-            points[:, used].astype(np.int32),
-            links,
-            float(loss),
-            errors,
-        )
+    squares: float = np.nan  # the sum of the squared weights
 
     @property
     def weights(self) -> Floats:

@@ -1,96 +1,129 @@
 """Each QUBO equals its loss, up to a constant, on every state."""
 
+from itertools import combinations
+
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
-from oracles import all_states, energies_of, seeds
+from oracles import all_states, seeds
 
 from pyqboost import QBoostClassifier, _core
 from pyqboost.boosting import paper
-from pyqboost.boosting.quadratic import Quadratic, with_size_penalties
+from pyqboost.problems import QuboBatch
 
-RIDGE = 0.7
+RIDGE, PENALTY, SIZE = 0.7, 1e-3, 4
 
 
-class Window:
-    """The second-order loss, from the rows themselves."""
+class Round:
+    """The second-order loss, from the rows themselves. Every learner is a member."""
 
-    def __init__(self, seed, outputs, size=5, rows=30):
-        random = self.random = np.random.default_rng(seed)
-        self.votes = random.choice([-1, 1], (size, rows))
-        self.now = random.normal(size=(outputs, size)) / 3
-        pairs = np.stack(
-            [random.integers(-99, 99, (outputs, rows)), random.integers(1, 50, (outputs, rows))], -1
-        )
+    def __init__(self, seed, outputs, rows=30):
+        random = np.random.default_rng(seed)
+        self.votes = random.choice([-1, 1], (SIZE, rows))
+        self.points = random.choice([-1, 1], (outputs, SIZE))
+        self.links = random.uniform(0.1, 0.5, (outputs, 2))
+        pairs = random.integers([-99, 1], [99, 50], (outputs, rows, 2))
         self.g, self.h = pairs[..., 0] / 100, pairs[..., 1] / 100
-        grams, gradients = zip(*(_core.gram(self.votes, 1, own, 1) for own in pairs), strict=True)
-        self.model = Quadratic.around(
-            self.now, np.array(grams) / 100, np.array(gradients) / 100, RIDGE, False
-        )
+        self.sums = list(zip(*(_core.gram(self.votes, 1, own, 1) for own in pairs), strict=True))
+        self.best = self.refitted(np.zeros((outputs, SIZE)), range(SIZE))
 
     def loss(self, weights):
-        change = (weights - self.now) @ self.votes
+        change = (weights - self.points * self.links[:, :1]) @ self.votes
         change += ((self.g - self.h * change).sum(axis=1) / self.h.sum(axis=1))[:, None]
         return (self.h * change**2 / 2 - self.g * change).sum() + RIDGE * (weights**2).sum() / 2
+
+    def refitted(self, weights, free):
+        """With these learners' weights, and the intercept, from ridge regression."""
+        weights, free = np.array(weights), list(free)
+        weights[:, free] = 0
+        design = np.vstack([self.votes[free], np.ones(self.votes.shape[1])])
+        now = self.points * self.links[:, :1]
+        for own, before, g, h in zip(weights, now, self.g, self.h, strict=True):
+            normal = design * h @ design.T + np.diag([RIDGE] * len(free) + [0])
+            own[free] = np.linalg.solve(normal, design @ (g + h * ((before - own) @ self.votes)))[
+                :-1
+            ]
+        return weights
+
+    def play(self, bits, window, answer=None, budget=SIZE + 1):
+        """The batches that the solver is given, and the candidates. It answers with its start."""
+        batches = []
+
+        def solve(*arrays):
+            batches.append(QuboBatch(*arrays))
+            return arrays[2] if answer is None else answer(batches[-1])
+
+        moments, vote = (*self.sums, 0.01, False), (self.points, self.links)
+        limits = budget, window, bits
+        return batches, _core.choose_points(moments, vote, (RIDGE, PENALTY), limits, solve)
 
 
 def assert_equal_but_for_a_constant(energies, losses):
     assert np.ptp(np.subtract(energies, losses)) < 1e-7
 
 
-@given(seeds, st.integers(1, 3), st.integers(1, 2))
-def test_selection_with_its_size_penalty(seed, outputs, bits):
-    window = Window(seed, outputs, size=4)
-    steps = window.random.normal(size=(outputs, bits, 4))
-    matrix = with_size_penalties(window.model.qubo(steps), 4, np.array([1.3]))[0]
-    states = all_states(4 * bits)
-    losses = [
-        window.loss((steps * state).sum(axis=1)) + 1.3 * state.any(axis=0).sum()
-        for state in states.reshape(-1, bits, 4)
-    ]
-    assert_equal_but_for_a_constant(energies_of(matrix, states), losses)
+def spectrum(values):
+    """What does not depend on a constant, or on the order of the variables."""
+    return np.sort(values) - np.min(values)
+
+
+@given(seeds, st.sampled_from([(1, 2), (3, 2), (2, 1)]), st.integers(2, SIZE))
+def test_selection_with_its_price_and_the_other_members_refitted(seed, shape, capacity):
+    outputs, bits = shape
+    own, shares = Round(seed, outputs), [[1], [0.3, 0.7]][bits - 1]
+    states = all_states(bits * capacity)
+
+    def losses(window):
+        for state in states.reshape(-1, bits, capacity):
+            weights = np.zeros_like(own.best)
+            weights[:, window] = own.best[:, window] * (shares @ state)
+            weights = own.refitted(weights, set(range(SIZE)) - set(window))
+            yield own.loss(weights) + PENALTY * state.any(axis=0).sum()
+
+    found = spectrum(own.play(bits, bits * capacity)[0][0][0].energies(states))
+    windows = map(list, combinations(range(SIZE), capacity))
+    assert any(np.allclose(found, spectrum([*losses(w)]), rtol=0, atol=1e-7) for w in windows)
+
+
+@given(seeds, st.integers(2, SIZE))
+def test_a_plain_vote_with_the_other_members_held(seed, capacity):
+    own, states = Round(seed, 1), all_states(capacity)
+
+    def losses(window):
+        for state in states:
+            points = own.points.copy()
+            points[:, window] = np.sign(own.best[:, window]) * state
+            yield own.loss(np.abs(own.best).mean() * points) + PENALTY * state.sum()
+
+    found = spectrum(own.play(1, capacity)[0][0][1].energies(states))
+    windows = map(list, combinations(range(SIZE), capacity))
+    assert any(np.allclose(found, spectrum([*losses(w)]), rtol=0, atol=1e-7) for w in windows)
 
 
 @given(seeds)
-def test_frozen_learners_held_or_refitted(seed):
-    window = Window(seed, 1)
-    picked, frozen = np.array([3, 0, 2]), np.array([1])
-    steps, states = window.random.normal(size=(1, 1, 3)), all_states(3)
-
-    def loss(state, weight):
-        weights = np.zeros((1, 5))
-        weights[0, picked], weights[0, frozen] = steps[0, 0] * state, weight
-        return window.loss(weights)
-
-    held = window.model.given(picked, np.array([[0, 0.4, 0, 0, 0]])).qubo(steps)
-    assert_equal_but_for_a_constant(energies_of(held, states), [loss(s, 0.4) for s in states])
-    parabolas = [np.polyfit([-1, 0, 1], [loss(s, w) for w in (-1, 0, 1)], 2) for s in states]
-    refitted = window.model.refitting(picked, frozen).qubo(steps)
-    lowest = [c - b * b / (4 * a) for a, b, c in parabolas]
-    assert_equal_but_for_a_constant(energies_of(refitted, states), lowest)
+def test_rounding_the_least_squares_weights(isa, seed):
+    own, states = Round(seed, 1), all_states(SIZE)
+    batches, candidates = own.play(4, 8)
+    assume(batches[1].shape[1] == SIZE)
+    scale = 0.8 * np.abs(own.best).max() / 15
+    floors = np.floor(own.best / scale).clip(-15, 14)
+    losses = [own.loss(scale * (floors + state)) for state in states]
+    assert_equal_but_for_a_constant(batches[1][0].energies(states), losses)
+    assert candidates[0].tolist() == own.points.tolist()
 
 
-@given(seeds)
-def test_rounding(seed):
-    window = Window(seed, 1)
-    points = window.random.integers(-3, 3, (2, 1, 5)).astype(float)
-    scales, states = np.array([0.2, 0.3])[:, None, None], all_states(3)
-    batch = window.model.rounding_qubos(slice(1, 4), points, scales, np.zeros((2, 1, 3), bool))
-    for k in range(2):
-        losses = [window.loss(scales[k] * (points[k] + [0, *state, 0])) for state in states]
-        assert_equal_but_for_a_constant(batch[k].energies(states), losses)
-
-
-@given(seeds, st.integers(1, 2))
-def test_refitting_a_support_is_least_squares(isa, seed, outputs):
-    model = Window(seed, outputs).model
-    support = np.array([True, False, True, True, False])
-    weights, values = model.refit(support[None], 5, 0)
-    part = model.restricted(np.flatnonzero(support))
-    expected = np.linalg.solve(part.hessians, part.targets[..., None])[..., 0]
-    assert weights[0][:, support] == pytest.approx(expected)
-    assert values == pytest.approx(model.values(weights))
+@given(seeds, st.integers(1, 3), st.integers(1, 4), st.integers(2, 8), st.integers(1, SIZE))
+def test_any_answers_give_points_within_the_bits_and_the_budget(
+    seed, outputs, bits, window, budget
+):
+    random = np.random.default_rng(seed)
+    batches, candidates = Round(seed, outputs).play(
+        bits, window, lambda batch: random.integers(2, size=batch.shape), budget
+    )
+    assert max(batch.shape[1] for batch in batches) <= window
+    assert np.abs(candidates).max() < 2**bits
+    assert candidates[int(outputs == 1) :].any(axis=1).sum(axis=1).max(initial=0) <= budget
 
 
 @pytest.mark.parametrize("bits", [1, 2])

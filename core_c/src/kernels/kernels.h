@@ -24,6 +24,11 @@
     X(void, sum_pairs, (const int32_t *pairs, int count, qb_pair *sum))                            \
     X(void, histogram, (const qb_cell *, int count, const int32_t *, const qb_pair *, qb_pair **)) \
     X(void, vote, (const uint8_t *codes, int count, const int8_t *table, int size, int8_t *votes)) \
+    /* Adds the gain of each side `end - below + extra`, or zeroes one that `kind` forbids. */     \
+    X(void, split_gains,                                                                           \
+      (const qb_sums *below, int count, qb_sums end, qb_sums extra, qb_sums all, double ridge,     \
+       int32_t kind, double *gains))                                                               \
+    X(int, first_largest, (const double *gains, int count))                                        \
     X(void, add_up, (const qb_votes *, int64_t start, int count, const int32_t *, int32_t *))      \
     X(void, gram, (const qb_gram_block *))                                                         \
     X(void, step, (const double *block, double threshold, int32_t points, int32_t *totals))        \

@@ -18,12 +18,14 @@ void KERNEL(add_up)(const qb_votes *votes, int64_t start, int count, const int32
         memset(run, 0, count * sizeof *run);
         int32_t first = i, room = INT16_MAX / votes->largest;
         for (; i < votes->num_learners && (i == first || abs(points[i]) <= room); i++) {
-            const int8_t *restrict own = votes_from(votes, i, start, count);
             int32_t weight = points[i];
+            if (!weight)
+                continue;
+            const int8_t *restrict own = votes_from(votes, i, start, count);
             room -= abs(weight);
             for (int row = 0; room < 0 && row < count; row++)
                 totals[row] += weight * own[row];
-            for (int row = 0; room >= 0 && weight && row < count; row++)
+            for (int row = 0; room >= 0 && row < count; row++)
                 run[row] = (int16_t)(run[row] + (int16_t)weight * own[row]);
         }
         for (int row = 0; row < count; row++)

@@ -2,7 +2,9 @@
 #include "training/training.h"
 
 enum {
-    GROUP = 16 /* columns sampled together, which share cache lines in a row-major table */
+    GROUP = 16, /* columns sampled together, which share cache lines in a row-major table */
+    DIGITS = 3, /* bytes of a key that one radix sort orders */
+    LONG_TIE = 24
 };
 
 typedef struct found_edges {
@@ -41,25 +43,49 @@ static double value_of(uint64_t key) {
     return value;
 }
 
-/* A radix sort on the bits that vary. It returns whichever array holds the result. */
-static const uint64_t *sort_keys(uint64_t *keys, uint64_t *spare, int64_t count) {
-    uint64_t varying = 0;
+/* A radix sort on the highest bits that vary, which seldom leaves more than a few keys tied. */
+static void sort_keys(uint64_t *keys, uint64_t *spare, int64_t count) {
+    uint64_t varying = 0, *from = keys, *to = spare;
     for (int64_t k = 1; k < count; k++)
         varying |= keys[k] ^ keys[0];
-    for (int shift = 0; shift < 64 && varying >> shift; shift += 8) {
-        shift += __builtin_ctzll(varying >> shift);
-        int32_t starts[257] = {0};
+    if (!varying)
+        return;
+    int lowest = __builtin_ctzll(varying);
+    int low = QB_MAX(64 - __builtin_clzll(varying) - 8 * DIGITS, lowest);
+    int32_t starts[DIGITS][256] = {0}, sums[DIGITS] = {0};
+    for (int64_t k = 0; k < count; k++)
+        for (int place = 0; place < DIGITS; place++)
+            starts[place][keys[k] >> low >> 8 * place & 255]++;
+    for (int digit = 0; digit < 256; digit++)
+        for (int place = 0; place < DIGITS; place++) {
+            int32_t own = starts[place][digit];
+            starts[place][digit] = sums[place];
+            sums[place] += own;
+        }
+    for (int place = 0; place < DIGITS && varying >> low >> 8 * place; place++) {
         for (int64_t k = 0; k < count; k++)
-            starts[((keys[k] >> shift) & 255) + 1]++;
-        for (int digit = 0; digit < 255; digit++)
-            starts[digit + 1] += starts[digit];
-        for (int64_t k = 0; k < count; k++)
-            spare[starts[(keys[k] >> shift) & 255]++] = keys[k];
-        uint64_t *sorted = spare;
-        spare = keys;
-        keys = sorted;
+            to[starts[place][from[k] >> (low + 8 * place) & 255]++] = from[k];
+        to = from, from = from == keys ? spare : keys;
     }
-    return keys;
+    if (from != keys)
+        memcpy(keys, from, count * sizeof *keys);
+    for (int64_t k = 1; k < count && low > lowest; k++) {
+        uint64_t key = keys[k];
+        if (key >= keys[k - 1])
+            continue;
+        int64_t first = k, end = k + 1;
+        for (; first > 0 && keys[first - 1] > key; first--)
+            keys[first] = keys[first - 1];
+        keys[first] = key;
+        if (k - first < LONG_TIE)
+            continue;
+        while (first > 0 && keys[first - 1] >> low == key >> low)
+            first--;
+        while (end < count && keys[end] >> low == key >> low)
+            end++;
+        sort_keys(keys + first, spare, end - first);
+        k = end - 1;
+    }
 }
 
 /* Zeros are counted apart, because they fill sparse data. */
@@ -76,7 +102,8 @@ static void add_value(sample *s, double value) {
 }
 
 static int64_t distinct_values(const sample *s, workspace *w) {
-    const uint64_t *keys = sort_keys(s->keys, w->spare, s->count);
+    const uint64_t *keys = s->keys;
+    sort_keys(s->keys, w->spare, s->count);
     int64_t distinct = 0;
     double zeros = s->zeros;
     for (int64_t k = 0; k < s->count || zeros > 0;) {
@@ -104,7 +131,8 @@ static double short_edge(const double *values, int64_t first, int64_t last) {
     int64_t centre = (first + last - 1) / 2;
     double middle = values[centre] / 2 + values[centre + 1] / 2;
     double width = values[last] - values[first];
-    int top = width > 1e-22 && width < 1e22 ? (int)ceil(0.302 * (ilogb(width) + 1)) : -23;
+    int bits = (int)(key_of(width) >> 52 & 0x7ff) - 1022;
+    int top = width > 1e-22 && width < 1e22 ? (302 * bits + 30999) / 1000 - 30 : -23;
     for (int power = QB_MIN(top, 22); power >= -22; power--) {
         double ten = tens[abs(power)];
         double edge = power < 0 ? rint(middle * ten) / ten : rint(middle / ten) * ten;
@@ -143,10 +171,9 @@ static int cut(const workspace *w, int64_t distinct, int max_bins, double *edges
         double mass = QB_MIN(w->counts[k], cap), share = (below + mass / 2) / total;
         double position = share / 2 + (1 + sqrt(share) - sqrt(1 - share)) / 4;
         int bin = QB_MIN((int)(position * max_bins), max_bins - 1);
-        if (bin > previous) {
-            starts[num_bins++] = k;
-            previous = bin;
-        }
+        starts[num_bins] = k;
+        num_bins += bin > previous;
+        previous = QB_MAX(bin, previous);
         below += mass;
     }
     starts[num_bins] = distinct;

@@ -139,3 +139,39 @@ qb_status qb_fit_links(int32_t num_models, int32_t reach, const int64_t *tallies
     }
     return QB_OK;
 }
+
+/* The least mass on the wrong side of any cut of the totals. */
+static double fewest_errors(int32_t reach, const int64_t *tally) {
+    double negative = 0, lead = 0, least = 0;
+    for (int64_t k = 0; k <= 2 * (int64_t)reach; k++) {
+        negative += (double)tally[2 * k + 1];
+        lead += (double)tally[2 * k] - (double)tally[2 * k + 1];
+        least = QB_MIN(least, lead);
+    }
+    return negative + least;
+}
+
+qb_status qb_best_link(const qb_tallied *models, double ridge, double penalty, qb_linked *best,
+                       qb_error *error) {
+    QB_REQUIRE(models && models->count >= 1 && models->n >= 0, "there is no model to link");
+    int64_t width = 2 * (2 * (int64_t)models->reach + 1);
+    double lowest = 0;
+    for (int32_t k = 0; k < models->count; k++) {
+        const int32_t *points = models->points + (int64_t)k * models->n;
+        double squares = 0, size = 0, value;
+        for (int32_t i = 0; i < models->n; i++)
+            squares += (double)points[i] * points[i], size += points[i] != 0;
+        qb_link link;
+        double own = ridge * squares;
+        QB_TRY(qb_fit_links(1, models->reach, models->tallies + k * width, models->unit, &own,
+                            &link, &value, error));
+        if (!k || value + penalty * size < lowest) {
+            lowest = value + penalty * size;
+            double squared = link.scale * link.scale;
+            *best = (qb_linked){k, link, value - own * squared / 2, squares * squared, 0};
+        }
+    }
+    best->errors =
+        models->unit * fewest_errors(models->reach, models->tallies + best->model * width);
+    return QB_OK;
+}

@@ -1,5 +1,5 @@
 /* Finds promising stumps in histograms of Newton pairs. */
-#include "training/training.h"
+#include "kernels/kernels.h"
 
 enum {
     GROUP = 32, /* columns to a task */
@@ -16,43 +16,35 @@ typedef struct candidate {
     uint64_t also[QB_CODES / 64]; /* and these */
 } candidate;
 
-typedef struct sums {
-    double g, h;
-} sums;
-
 typedef struct job {
     const qb_stump_search *search;
+    const qb_kernels *kernels;
     int64_t num_bins;
     candidate *found; /* OWN_SLOTS for each column, then two for each member */
-    sums *below;      /* for each worker: (QB_CODES + 2) x outputs */
+    qb_sums *below;   /* for each worker: (QB_CODES + 2) x outputs */
 } job;
 
-/* One column's sums: below[code * outputs + o] covers the codes before `code`. */
+/* One column's sums: below_of(p, o)[code] covers the codes before `code`. */
 typedef struct profile {
     const qb_stump_search *search;
+    const qb_kernels *kernels;
     int32_t column, kind; /* the kind is its entry in the categories */
     int outputs, missing;
-    const sums *below;
-    sums *side;
+    const qb_sums *below;
+    qb_sums *side;
 } profile;
 
-static sums range(const profile *p, int o, int first, int end) {
-    sums a = p->below[first * p->outputs + o], b = p->below[end * p->outputs + o];
-    return (sums){b.g - a.g, b.h - a.h};
+static const qb_sums *below_of(const profile *p, int64_t o) {
+    return p->below + o * (QB_CODES + 1);
 }
 
-static sums plus(sums a, sums b) {
-    return (sums){a.g + b.g, a.h + b.h};
+static qb_sums range(const profile *p, int o, int first, int end) {
+    qb_sums a = below_of(p, o)[first], b = below_of(p, o)[end];
+    return (qb_sums){b.g - a.g, b.h - a.h};
 }
 
-static double lean_of(sums side, sums all) {
-    return side.g * all.h - side.h * all.g;
-}
-
-/* The fall in loss from a vote of +1 on `side` and -1 on the rest, with the intercept refitted. */
-static double split_gain(sums side, sums all, double ridge) {
-    double lean = lean_of(side, all);
-    return 2 * lean * lean / (all.h * (4 * side.h * (all.h - side.h) + ridge * all.h) + 1e-300);
+static qb_sums plus(qb_sums a, qb_sums b) {
+    return (qb_sums){a.g + b.g, a.h + b.h};
 }
 
 static void include(candidate *c, int code) {
@@ -71,19 +63,16 @@ static candidate split_segment(const profile *p, int first, int end) {
         double gains[QB_CODES];
         memset(gains + first, 0, (end - first) * sizeof *gains);
         for (int o = 0; o < p->outputs; o++) {
-            sums missing = range(p, o, p->missing, p->missing + 1);
-            sums all = plus(range(p, o, first, end), missing), extra = high ? missing : (sums){0};
-            for (int code = first + 1; code < end; code++)
-                gains[code] +=
-                    split_gain(plus(range(p, o, code, end), extra), all, p->search->ridge);
-            for (int code = first + 1; code < end && p->kind < 0; code++)
-                if ((lean_of(plus(range(p, o, code, end), extra), all) > 0) !=
-                    (p->kind == QB_RISING))
-                    gains[code] = 0;
+            qb_sums missing = range(p, o, p->missing, p->missing + 1);
+            qb_sums all = plus(range(p, o, first, end), missing),
+                    extra = high ? missing : (qb_sums){0};
+            p->kernels->split_gains(below_of(p, o) + first + 1, end - first - 1,
+                                    below_of(p, o)[end], extra, all, p->search->ridge, p->kind,
+                                    gains + first + 1);
         }
-        for (int code = first + 1; code < end; code++)
-            if (gains[code] > best)
-                best = gains[code], best_code = code, best_high = high;
+        int code = first + p->kernels->first_largest(gains + first, end - first);
+        if (gains[code] > best)
+            best = gains[code], best_code = code, best_high = high;
     }
     return (candidate){best, p->column, best_code, p->missing - 1 + best_high, {0}};
 }
@@ -91,20 +80,20 @@ static candidate split_segment(const profile *p, int first, int end) {
 static candidate single_code(const profile *p, int code) {
     candidate c = {0, p->column, code, code, {0}};
     for (int o = 0; o < p->outputs; o++)
-        c.gain += split_gain(range(p, o, code, code + 1), range(p, o, 0, p->missing + 1),
-                             p->search->ridge);
+        c.gain += qb_split_gain(range(p, o, code, code + 1), range(p, o, 0, p->missing + 1),
+                                p->search->ridge);
     return c;
 }
 
 /* The best set among the categories that lean furthest one way, for one output. */
 static candidate category_set(const profile *p, int output, int direction) {
-    sums all = range(p, output, 0, p->missing + 1);
+    qb_sums all = range(p, output, 0, p->missing + 1);
     double leans[QB_CODES];
     int order[QB_CODES], count = 0;
     for (int code = 1; code <= p->missing; code++) {
-        sums own = range(p, output, code, code + 1);
+        qb_sums own = range(p, output, code, code + 1);
         double lean = direction * own.g / (own.h + p->search->ridge + 1e-300);
-        if (lean <= 0 || split_gain(own, all, p->search->ridge) < CATEGORY_GAIN)
+        if (lean <= 0 || qb_split_gain(own, all, p->search->ridge) < CATEGORY_GAIN)
             continue;
         int k = count++;
         for (; k > 0 && leans[k - 1] < lean; k--)
@@ -118,7 +107,7 @@ static candidate category_set(const profile *p, int output, int direction) {
         set.gain = -k * CATEGORY_GAIN;
         for (int o = 0; o < p->outputs; o++) {
             p->side[o] = plus(p->side[o], range(p, o, order[k], order[k] + 1));
-            set.gain += split_gain(p->side[o], range(p, o, 0, p->missing + 1), p->search->ridge);
+            set.gain += qb_split_gain(p->side[o], range(p, o, 0, p->missing + 1), p->search->ridge);
         }
         if (set.gain > best.gain)
             best = set;
@@ -137,7 +126,7 @@ static double turn_gain(const profile *p, int32_t member, int first, int end, in
     for (int o = 0; o < p->outputs; o++) {
         double change =
             -2 * vote * p->search->weights[(int64_t)o * p->search->members.count + member];
-        sums own = range(p, o, first, end);
+        qb_sums own = range(p, o, first, end);
         gain += change * (own.g - change * own.h / 2);
     }
     return gain;
@@ -211,25 +200,23 @@ static qb_status group_task(void *context, int64_t group, int worker, qb_error *
     const job *job = context;
     const qb_stump_search *search = job->search;
     int outputs = search->num_outputs;
-    sums *below = job->below + (int64_t)worker * (QB_CODES + 2) * outputs;
+    qb_sums *below = job->below + (int64_t)worker * (QB_CODES + 2) * outputs;
     int32_t end = (int32_t)QB_MIN((group + 1) * GROUP, search->edges->num_columns);
     for (int32_t column = (int32_t)group * GROUP; column < end; column++) {
-        profile p = {search,
-                     column,
-                     search->categories ? search->categories[column] : 0,
-                     outputs,
-                     qb_num_edges(search->edges, column) + 1,
-                     below,
-                     below + (QB_CODES + 1) * outputs};
+        profile p = {search,  job->kernels,
+                     column,  search->categories ? search->categories[column] : 0,
+                     outputs, qb_num_edges(search->edges, column) + 1,
+                     below,   below + (QB_CODES + 1) * outputs};
         for (int o = 0; o < outputs; o++) {
             const qb_pair *bins = (const qb_pair *)search->histograms + o * job->num_bins +
                                   qb_first_bin(search->edges, column);
             qb_pair sum = {0};
-            below[o] = (sums){0};
+            qb_sums *own = below + (int64_t)o * (QB_CODES + 1);
+            own[0] = (qb_sums){0};
             for (int code = 0; code <= p.missing; code++) {
                 sum += bins[code];
-                below[(code + 1) * outputs + o] =
-                    (sums){search->unit * (double)sum[0], search->unit * (double)sum[1]};
+                own[code + 1] =
+                    (qb_sums){search->unit * (double)sum[0], search->unit * (double)sum[1]};
             }
         }
         search_column(job, &p);
@@ -239,10 +226,11 @@ static qb_status group_task(void *context, int64_t group, int worker, qb_error *
 
 static void write_stump(const candidate *c, int32_t *column, int8_t *table) {
     *column = c->column;
-    for (int code = 0; code < QB_CODES; code++) {
-        bool listed = (c->also[code / 64] >> (code % 64)) & 1;
-        table[code] = listed || (code >= c->first && code <= c->last) ? 1 : -1;
-    }
+    memset(table, -1, QB_CODES);
+    memset(table + c->first, 1, QB_MAX(c->last + 1 - c->first, 0));
+    for (int word = 0; word < QB_CODES / 64; word++)
+        for (uint64_t codes = c->also[word]; codes; codes &= codes - 1)
+            table[64 * word + __builtin_ctzll(codes)] = 1;
 }
 
 qb_status qb_propose_stumps(const qb_stump_search *search, int32_t count, int32_t num_threads,
@@ -252,12 +240,13 @@ qb_status qb_propose_stumps(const qb_stump_search *search, int32_t count, int32_
     int32_t num_columns = search->edges->num_columns, num_members = search->members.count;
     QB_TRY(qb_check_learners(&search->members, num_columns, error));
     job job = {.search = search, .num_bins = qb_first_bin(search->edges, num_columns)};
+    QB_TRY(qb_dispatch(&job.kernels, error));
     int64_t groups = qb_ceil_div(num_columns, GROUP);
     int threads = qb_threads_for(num_threads, groups, 4.0 * job.num_bins * search->num_outputs);
     int64_t num_new = (int64_t)OWN_SLOTS * num_columns + num_members;
     QB_SCRATCH(scratch);
     job.found = QB_ZEROS(&scratch, candidate, num_new + num_members);
-    job.below = QB_NEW(&scratch, sums, (int64_t)threads * (QB_CODES + 2) * search->num_outputs);
+    job.below = QB_NEW(&scratch, qb_sums, (int64_t)threads * (QB_CODES + 2) * search->num_outputs);
     const candidate **best = QB_NEW(&scratch, const candidate *, (int64_t)count + 1);
     if (scratch.failed)
         return QB_OUT_OF_MEMORY(error);

@@ -29,6 +29,21 @@ static inline int64_t qb_first_bin(const qb_edges *edges, int32_t column) {
     return edges->offsets[column] + 2 * (int64_t)column;
 }
 
+/* Minus the gradient, and the curvature, of a set of rows. */
+typedef struct qb_sums {
+    double g, h;
+} qb_sums;
+
+static inline double qb_lean(qb_sums side, qb_sums all) {
+    return side.g * all.h - side.h * all.g;
+}
+
+/* The fall in loss from a vote of +1 on `side` and -1 on the rest, with the intercept refitted. */
+static inline double qb_split_gain(qb_sums side, qb_sums all, double ridge) {
+    double lean = qb_lean(side, all);
+    return 2 * lean * lean / (all.h * (4 * side.h * (all.h - side.h) + ridge * all.h) + 1e-300);
+}
+
 /* The codes of one column in one chunk. Where one code fills most rows, only the others are kept.
  */
 typedef struct qb_cell {

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -59,14 +60,15 @@ def _category_counts(categories: dict[int, list[str]], num_columns: int) -> Inte
 
 
 def pack(columns: Integers, tables: States) -> list[Lookup]:
-    return list(zip(columns.tolist(), map(np.ndarray.tobytes, tables), strict=True))
+    rows = tables.reshape(-1).view(f"V{prod(tables.shape[1:])}")
+    return list(zip(columns.tolist(), rows.tolist(), strict=True))
 
 
 def unpack(learners: Sequence[Lookup]) -> tuple[Integers, States]:
     """Columns, and tables of shape (learners, 1 or outputs, codes)."""
-    columns = np.array([column for column, _ in learners], dtype=np.int32)
-    tables = np.frombuffer(b"".join([table for _, table in learners]), dtype=np.int8)
-    return columns, tables.reshape(len(learners), -1 if learners else 1, _core.CODES)
+    columns, tables = zip(*learners, strict=True) if learners else ((), ())
+    shape = len(learners), len(tables[0]) // _core.CODES if learners else 1, _core.CODES
+    return np.array(columns, np.int32), np.ndarray(shape, np.int8, b"".join(tables))
 
 
 class BinnedDictionary(TableDictionary[Lookup]):
@@ -88,55 +90,63 @@ class BinnedDictionary(TableDictionary[Lookup]):
 
     def votes(self, learners: Sequence[Lookup]) -> Sequence[States]:
         columns, tables = unpack(learners)
-        return [
-            self.bins.votes(columns, own, self.room, self.threads) for own in tables.swapaxes(0, 1)
-        ]
+        each = (tables[:, output] for output in range(tables.shape[1]))
+        return [self.bins.votes(columns, own, self.room, self.threads) for own in each]
 
     def describe(
         self, learners: Sequence[Lookup], points: Integers, scales: Floats, masses: Integers
     ) -> Described:
         if self._first_masses is None:
-            self._first_masses = self.histograms(masses)[0]
-        histogram = self._first_masses
-        rules = []
-        offsets = np.zeros(len(points), dtype=np.int64)
-        effects: dict[int, Floats] = {}
-        for column, table, weights in zip(*unpack(learners), points.T, strict=True):
-            mass = histogram[self.starts[column] : self.starts[column + 1]].sum(axis=1)
-            by_code = table.T[: len(mass)] * weights
-            if int(column) in self.edges.categories:
-                rule, offset = self._category_rule(int(column), weights, by_code)
+            self._first_masses = self.histograms(masses)[0].sum(axis=1)
+        columns, tables = unpack(learners)
+        sizes, codes = np.diff(self.starts)[columns, None], np.arange(_core.CODES)
+        places = self.starts[columns, None] + np.minimum(codes, sizes - 1)
+        mass = self._first_masses[places] * (codes < sizes)
+        by_code = tables * points.T[:, :, None]
+        turns = (by_code[:, :, 1:] != by_code[:, :, :-1]).any(axis=1) & (codes[1:] < sizes - 1)
+        rules, offsets = [], np.zeros((len(columns), len(points)), dtype=np.int64)
+        for k, (column, size, weights) in enumerate(
+            zip(columns.tolist(), sizes[:, 0].tolist(), points.T.tolist(), strict=True)
+        ):
+            own = by_code[k, :, :size].T
+            if column in self.edges.categories:
+                rule, offsets[k] = self._category_rule(column, weights, own)
             else:
-                rule, offset = self._threshold_rule(int(column), weights, by_code, mass)
+                changes = turns[k].nonzero()[0].tolist()
+                rule, offsets[k] = self._threshold_rule(column, weights, own, changes, mass[k])
             rules.append(rule)
-            offsets += offset
-            shares = mass / mass.sum()
-            spread = (by_code - shares @ by_code) * np.sqrt(shares)[:, None] * scales
-            effects[column] = effects.get(column, 0) + spread
         importances = np.zeros(len(self.starts) - 1)
-        importances[list(effects)] = [np.linalg.norm(effect) for effect in effects.values()]
-        return Described(rules, offsets, importances)
+        used, spreads = _spreads(columns, by_code * scales[:, None], mass)
+        importances[used] = spreads
+        return Described(rules, offsets.sum(axis=0), importances)
 
     def _category_rule(
-        self, column: int, weights: Integers, by_code: Integers
+        self, column: int, weights: list[int], by_code: Integers
     ) -> tuple[Rule, Integers]:
         names: list[str | None] = [*self.edges.categories[column]]
         relative = by_code[[*range(1, len(names) + 1), -1]] - by_code[0]
         listed = np.flatnonzero(relative.any(axis=1))
         categories = [[*names, None][k] for k in listed]
-        rule = Rule(column, weights.tolist(), relative[listed].tolist(), categories=categories)
-        return rule, by_code[0]
+        return Rule(column, weights, relative[listed].tolist(), categories=categories), by_code[0]
 
     def _threshold_rule(
-        self, column: int, weights: Integers, by_code: Integers, mass: Integers
+        self, column: int, weights: list[int], by_code: Integers, changes: list[int], mass: Integers
     ) -> tuple[Rule, Integers]:
-        present = by_code[:-1]
-        changes = np.flatnonzero((present[1:] != present[:-1]).any(axis=1))
-        firsts = np.append(0, changes + 1)
-        missing = by_code[-1]
-        if not mass[-1] and not self.fixed_missing:
-            missing = present[firsts[np.add.reduceat(mass[:-1], firsts).argmax()]]
-        thresholds = self.edges.values[self.edges.offsets[column] + changes].tolist()
-        return Rule(
-            column, weights.tolist(), (present[firsts] - missing).tolist(), thresholds
-        ), missing
+        """`changes` are the edges at which the vote turns."""
+        firsts, missing = [0, *(edge + 1 for edge in changes)], len(by_code) - 1
+        if not mass[missing] and not self.fixed_missing:
+            missing = firsts[np.add.reduceat(mass, firsts).argmax()]
+        edges = self.edges.values[self.edges.offsets[column] :]
+        points = (by_code.take(firsts, axis=0) - by_code[missing]).tolist()
+        return Rule(column, weights, points, list(map(edges.item, changes))), by_code[missing]
+
+
+def _spreads(columns: Integers, effects: Floats, mass: Integers) -> tuple[Integers, Floats]:
+    """The columns in use, and the standard deviation of the log-odds that each one gives."""
+    used, firsts, places = np.unique(columns, return_index=True, return_inverse=True)
+    totals = np.zeros((len(used), *effects.shape[1:]))
+    for place, effect in zip(places.tolist(), effects, strict=True):
+        totals[place] += effect
+    shares = mass[firsts, None] / mass[:1].sum()
+    totals -= np.vecdot(totals, shares)[:, :, None]
+    return used, np.sqrt(np.vecdot(totals**2, shares).sum(axis=1))

@@ -3,7 +3,7 @@
  * Each output has the tableau [hessian, target; target', 0]. Once a set is swept, a member has its
  * weight in the last column and minus its inverse curvature on the diagonal. Any other learner has
  * its residual gradient and curvature there, as in a pivoted Cholesky factorisation. */
-#include "kernels/kernels.h"
+#include "choosing/choosing.h"
 
 typedef struct tableau {
     const qb_quadratic *model;
@@ -150,5 +150,39 @@ qb_status qb_refit_supports(const qb_quadratic *model, int32_t count, const uint
             values[k] += row_of(&t, o, t.n)[t.n] / 2;
         }
     }
+    return QB_OK;
+}
+
+qb_status qb_restrict(qb_arena *arena, const qb_quadratic *model, int32_t size,
+                      const int32_t *picked, const uint8_t *refitted, qb_quadratic *part,
+                      qb_error *error) {
+    int64_t outputs = model->num_outputs;
+    double *hessians = QB_NEW(arena, double, outputs * size * size);
+    double *targets = QB_NEW(arena, double, outputs *size);
+    QB_SCRATCH(scratch);
+    uint8_t *flags = QB_ZEROS(&scratch, uint8_t, model->n);
+    int32_t *places = QB_NEW(&scratch, int32_t, model->n);
+    tableau t;
+    scratch.failed |= arena->failed;
+    QB_TRY(allocate(&scratch, model, &t, error));
+    if (refitted)
+        memcpy(flags, refitted, model->n);
+    for (int32_t i = 0; i < size; i++)
+        flags[picked[i]] = true;
+    fill(&t, flags);
+    for (int i = 0; i < t.n; i++) {
+        places[t.learners[i]] = i;
+        if (refitted && refitted[t.learners[i]])
+            toggle(&t, i);
+    }
+    for (int64_t o = 0; o < outputs; o++) {
+        for (int64_t i = 0; i < size; i++) {
+            const double *row = row_of(&t, (int)o, places[picked[i]]);
+            for (int64_t j = 0; j < size; j++)
+                hessians[(o * size + i) * size + j] = row[places[picked[j]]];
+            targets[o * size + i] = row[t.n];
+        }
+    }
+    *part = (qb_quadratic){model->num_outputs, size, hessians, targets, model->one_sided};
     return QB_OK;
 }
