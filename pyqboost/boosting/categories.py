@@ -69,13 +69,14 @@ def is_identifier(name: str, sample: Array, num_rows: int) -> bool:
     return 0.9 * num_rows < span < 3 * num_rows and len(pd.unique(sample)) == len(sample)
 
 
-def identifiers(sample: pd.DataFrame, num_rows: int) -> list[int]:
+def identifiers(frame: pd.DataFrame, num_rows: int) -> list[int]:
     """The places of the identifiers among a frame's named integer columns. A lone one is kept."""
+    rows = sampled_rows(len(frame))
     return [
         index
-        for index, (name, dtype) in enumerate(sample.dtypes.items())
-        if dtype.kind in "iu" and isinstance(name, str) and sample.shape[1] > 1
-        if is_identifier(name, sample.iloc[:, index].dropna().to_numpy(), num_rows)
+        for index, (name, dtype) in enumerate(frame.dtypes.items())
+        if dtype.kind in "iu" and isinstance(name, str) and frame.shape[1] > 1
+        if is_identifier(name, np.asarray(frame.iloc[:, index].array.take(rows).dropna()), num_rows)
     ]
 
 
@@ -90,5 +91,5 @@ def all_categories(X: Any, names: Sequence[str]) -> dict[int, list[str]]:
         if dtype.kind not in "biuf"
     }
     if framed and any(dtype.kind in "iu" for dtype in X.dtypes):
-        found |= {index: [] for index in identifiers(X.iloc[sampled_rows(len(X))], len(X))}
+        found |= {index: [] for index in identifiers(X, len(X))}
     return {index: listed for index, listed in found.items() if listed is not None}

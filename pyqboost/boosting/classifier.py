@@ -39,6 +39,9 @@ def given_names(data: Any) -> list[str] | None:
     """A frame's names, if scikit-learn would keep them."""
     if not isinstance(data, pd.DataFrame):
         return None
+    names = data.columns.tolist()
+    if set(map(type, names)) == {str} and len(set(names)) == len(names):
+        return names
     seen = BaseEstimator()
     validate_data(seen, data, skip_check_array=True)
     return seen.feature_names_in_.tolist() if hasattr(seen, "feature_names_in_") else None

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from math import log2
 from typing import Any
 
 import numpy as np
@@ -79,7 +80,7 @@ class Sums(ABC):
 
     def step_for(self, vote: Vote) -> float:
         mean_loss = max(vote.loss / (self.mass * self.num_outputs), 1e-6)
-        return 2.0 ** int(np.log2(mean_loss / _CURVATURE_STEPS))
+        return 2.0 ** int(log2(mean_loss / _CURVATURE_STEPS))
 
     def expand_at(self, vote: Vote) -> float:
         """Expand the loss at this vote, and return the mean curvature."""
@@ -173,7 +174,7 @@ class Rows(Sums):
     def all_totals(self, vote: Vote) -> Integers:
         """Outputs by rows."""
         self.cast(vote.learners)
-        return np.array([self.totals(own, output) for output, own in enumerate(vote.points)])
+        return np.array([self.totals(vote.points[k], k) for k in range(self.num_outputs)])
 
     def expand(self, vote: Vote, step: float) -> int:
         key = list(vote.learners), vote.points.tobytes(), vote.links.tobytes(), step
@@ -192,9 +193,8 @@ class Rows(Sums):
         )
 
     def moments(self) -> tuple[Integers, Integers]:
-        grams, gradients = zip(
-            *map(self.moments_of, self.pairs, range(self.num_outputs)), strict=True
-        )
+        each = [self.moments_of(self.pairs[k], k) for k in range(self.num_outputs)]
+        grams, gradients = zip(*each, strict=True)
         return np.array(grams), np.array(gradients)
 
     def tally(self, points: Integers, output: int, held_out: bool = False) -> Integers:

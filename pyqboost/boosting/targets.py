@@ -23,12 +23,13 @@ def number_labels(y: Any) -> tuple[Array, Integers]:
         raise ValueError("QBoostClassifier requires y to be passed, but the target y is None")
     if isinstance(y, list | tuple) and pd.isna(np.array(y, dtype=object)).any():
         y = np.array(y, dtype=object)  # NumPy would spell a NaN among strings as "nan"
-    values = np.asarray(y)
+    # Making Python's strings from a column of Arrow's takes longer than numbering them.
+    values = y.array if isinstance(y, pd.Series) and y.dtype == "string" else np.asarray(y)
     if values.ndim != 1 or values.dtype.kind == "c":
         from sklearn.utils.validation import column_or_1d
 
         values = column_or_1d(values, warn=True)
-    labels, classes = pd.factorize(values, sort=True)
+    labels, classes = pd.factorize(values)
     if (labels < 0).any():
         rows = np.flatnonzero(labels < 0)
         raise ValueError(
@@ -41,7 +42,12 @@ def number_labels(y: Any) -> tuple[Array, Integers]:
             raise ValueError("Unknown label type: continuous. The target y must hold classes")
     if len(classes) > MAX_CLASSES:
         raise ValueError(f"the target has {len(classes)} classes; the limit is {MAX_CLASSES}")
-    return classes.astype(values.dtype, copy=False), labels.astype(np.int16)
+    classes = np.asarray(classes, np.asarray(values[:0]).dtype)
+    try:
+        order = classes.argsort()
+    except TypeError:
+        order = pd.factorize(classes, sort=True)[0].argsort()  # puts numbers before text
+    return classes[order], order.argsort().astype(np.int16).take(labels)
 
 
 def in_rows(weights: Any) -> Any:

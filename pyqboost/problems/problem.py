@@ -20,7 +20,7 @@ def _is_spin(vartype: Any) -> bool:
 
 def as_states(states: ArrayLike, spin: bool, name: str = "states") -> States:
     """Check the values before narrowing them, which would turn 257 into 1."""
-    values = np.atleast_2d(states)
+    values = np.array(states, copy=None, ndmin=2)
     if values.dtype == bool and not spin:
         return values.view(np.int8)
     low = -1 if spin else 0

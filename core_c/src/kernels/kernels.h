@@ -18,6 +18,8 @@
     X(void, branch, (qb_branch *))                                                                 \
     /* Reads up to QB_BLOCK rows and zero-fills the block. False if a value is infinite. */        \
     X(bool, load, (const qb_column *, int64_t start, int count, double *block))                    \
+    /* Writes edges among rising values, and overwrites their counts. Returns how many. */         \
+    X(int, cut, (const double *values, double *counts, int64_t size, int max_bins, double *edges)) \
     X(void, encode, (const qb_ladder *, const double *block, int count, uint8_t *codes))           \
     /* Lists the rows whose code is not the usual one, and gives up soon after `most`. */          \
     X(int, find_others, (const uint8_t *codes, int count, uint8_t usual, int most, uint16_t *))    \

@@ -39,15 +39,15 @@ enum {
     TILE_COLUMNS = VECTOR_BYTES == 64 ? 4 : 2
 };
 
-INLINE void multiply_tile(const qb_gram_block *b, int i, int j, int padded, int shift) {
+INLINE void multiply_tile(const qb_gram_block *b, int i, int j, int padded, int shift, bool fused) {
     const int16_t *left = b->left + (int64_t)i * QB_GRAM_STRIDE;
     const int16_t *right = b->right + (int64_t)j * QB_GRAM_STRIDE;
     vi32 sums[TILE_ROWS][TILE_COLUMNS] = {0};
     for (int k = 0; k < padded; k += 2 * LANES)
         UNROLLED for (int r = 0; r < TILE_ROWS; r++) {
             UNROLLED for (int c = 0; c < TILE_COLUMNS; c++) {
-                sums[r][c] += multiply_pairs(*(const vi16 *)(left + r * QB_GRAM_STRIDE + k),
-                                             *(const vi16 *)(right + c * QB_GRAM_STRIDE + k));
+                sums[r][c] = add_pairs(sums[r][c], *(const vi16 *)(left + r * QB_GRAM_STRIDE + k),
+                                       *(const vi16 *)(right + c * QB_GRAM_STRIDE + k), fused);
             }
         }
     UNROLLED for (int r = 0; r < TILE_ROWS; r++) {
@@ -94,7 +94,8 @@ void KERNEL(gram)(const qb_gram_block *b) {
         }
         for (int i = 0; i < b->size; i += TILE_ROWS)
             for (int j = 0; j < i + TILE_ROWS; j += TILE_COLUMNS)
-                multiply_tile(b, i, j, padded, shift);
+                can_fuse_pairs() ? multiply_tile(b, i, j, padded, shift, true)
+                                 : multiply_tile(b, i, j, padded, shift, false);
         memset(high, 0, padded * sizeof *high);
         memset(low, 0, padded * sizeof *low);
         shift += bits;

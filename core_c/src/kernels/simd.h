@@ -137,6 +137,25 @@ INLINE vi32 multiply_pairs(vi16 a, vi16 b) {
 #endif
 }
 
+/* Most processors with AVX-512 also have VNNI, which does that and the addition as one step. */
+INLINE bool can_fuse_pairs(void) {
+#if VECTOR_BYTES == 64
+    return __builtin_cpu_supports("avx512vnni");
+#else
+    return false;
+#endif
+}
+
+INLINE vi32 add_pairs(vi32 sums, vi16 a, vi16 b, bool fused) {
+#if VECTOR_BYTES == 64
+    if (fused)
+        __asm__("vpdpwssd %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));
+#endif
+    if (!fused)
+        sums += multiply_pairs(a, b);
+    return sums;
+}
+
 /* The high halves of unsigned 16-bit products. */
 INLINE vu16 multiply_high(vu16 a, vu16 b) {
 #ifdef X86

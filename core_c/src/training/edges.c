@@ -1,5 +1,5 @@
 /* Chooses bin edges from a sample of each column. */
-#include "training/training.h"
+#include "kernels/kernels.h"
 
 enum {
     GROUP = 16, /* columns sampled together, which share cache lines in a row-major table */
@@ -27,6 +27,7 @@ typedef struct job {
     workspace *spaces;
     double **edges;
     int64_t *counts;
+    const qb_kernels *kernels;
 } job;
 
 /* Keys sort as unsigned integers in the order of their values. */
@@ -122,68 +123,6 @@ static int64_t distinct_values(const sample *s, workspace *w) {
     return distinct;
 }
 
-/* The shortest decimal that parts values[first] from values[last] and is clear of every value, so
- * that the same data splits alike in single and double precision. */
-static double short_edge(const double *values, int64_t first, int64_t last) {
-    static const double tens[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                  1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
-                                  1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
-    int64_t centre = (first + last - 1) / 2;
-    double middle = values[centre] / 2 + values[centre + 1] / 2;
-    double width = values[last] - values[first];
-    int bits = (int)(key_of(width) >> 52 & 0x7ff) - 1022;
-    int top = width > 1e-22 && width < 1e22 ? (302 * bits + 30999) / 1000 - 30 : -23;
-    for (int power = QB_MIN(top, 22); power >= -22; power--) {
-        double ten = tens[abs(power)];
-        double edge = power < 0 ? rint(middle * ten) / ten : rint(middle / ten) * ten;
-        if (!(edge > values[first] && edge < values[last]))
-            continue;
-        int64_t k = centre;
-        while (values[k] > edge)
-            k--;
-        while (values[k + 1] <= edge)
-            k++;
-        double margin = (values[k + 1] - values[k]) / 4;
-        if (edge > values[k] + margin && edge < values[k + 1] - margin)
-            return edge + 0.0;
-    }
-    return middle < values[centre + 1] ? middle : values[centre];
-}
-
-static int cut(const workspace *w, int64_t distinct, int max_bins, double *edges) {
-    if (distinct <= max_bins) {
-        for (int64_t k = 1; k < distinct; k++)
-            edges[k - 1] = short_edge(w->values, k - 1, k);
-        return (int)QB_MAX(distinct - 1, 0);
-    }
-    /* A common value needs only one bin, so its count is capped. */
-    double cap = 0, total = 0, below = 0;
-    for (int64_t k = 0; k < distinct; k++)
-        cap += w->counts[k];
-    cap = 2 * cap / max_bins;
-    for (int64_t k = 0; k < distinct; k++)
-        total += QB_MIN(w->counts[k], cap);
-
-    /* Bins narrow toward the tails, where rare classes live. */
-    int64_t starts[QB_CODES + 1];
-    int num_bins = 0, previous = -1;
-    for (int64_t k = 0; k < distinct; k++) {
-        double mass = QB_MIN(w->counts[k], cap), share = (below + mass / 2) / total;
-        double position = share / 2 + (1 + sqrt(share) - sqrt(1 - share)) / 4;
-        int bin = QB_MIN((int)(position * max_bins), max_bins - 1);
-        starts[num_bins] = k;
-        num_bins += bin > previous;
-        previous = QB_MAX(bin, previous);
-        below += mass;
-    }
-    starts[num_bins] = distinct;
-    for (int b = 1; b < num_bins; b++) {
-        int64_t slack = (QB_MIN(starts[b] - starts[b - 1], starts[b + 1] - starts[b]) - 1) / 3;
-        edges[b - 1] = short_edge(w->values, starts[b] - 1 - slack, starts[b] + slack);
-    }
-    return QB_MAX(num_bins - 1, 0);
-}
-
 static void sample_sparse(const job *job, const qb_column *column, sample *s) {
     int64_t step = QB_MAX(1, qb_ceil_div(column->num_stored, job->num_sampled));
     for (int64_t k = 0; k < column->num_stored; k += step)
@@ -206,8 +145,10 @@ static qb_status group_task(void *context, int64_t group, int worker, qb_error *
         int64_t end = QB_MIN(start + 64, job->num_sampled);
         for (int c = 0; c < size; c++) {
             qb_column column = columns[c];
+            if (column.num_stored >= 0 || (job->categories && job->categories[first + c]))
+                continue;
             sample s = samples[c];
-            for (int64_t k = start; column.num_stored < 0 && k < end; k++)
+            for (int64_t k = start; k < end; k++)
                 add_value(&s, qb_value_at(&column, job->sampled[k]));
             samples[c] = s;
         }
@@ -218,7 +159,8 @@ static qb_status group_task(void *context, int64_t group, int worker, qb_error *
         for (int k = 0; k < count; k++)
             edges[k] = k + 0.5;
         if (!count)
-            count = cut(w, distinct_values(&samples[c], w), job->max_bins, edges);
+            count = job->kernels->cut(w->values, w->counts, distinct_values(&samples[c], w),
+                                      job->max_bins, edges);
         if (!(job->edges[first + c] = QB_NEW(&w->arena, double, count)))
             return QB_OUT_OF_MEMORY(error);
         memcpy(job->edges[first + c], edges, count * sizeof *edges);
@@ -263,6 +205,8 @@ qb_status qb_edges_find(const qb_table *table, int64_t num_sampled, const int64_
 
     int64_t groups = qb_ceil_div(table->num_columns, GROUP);
     int threads = qb_threads_for(num_threads, groups, 20.0 * num_sampled * table->num_columns);
+    const qb_kernels *kernels;
+    QB_TRY(qb_dispatch(&kernels, error));
     QB_SCRATCH(scratch);
     job job = {table,
                num_sampled,
@@ -271,7 +215,8 @@ qb_status qb_edges_find(const qb_table *table, int64_t num_sampled, const int64_
                categories,
                QB_NEW(&scratch, workspace, threads),
                QB_NEW(&scratch, double *, table->num_columns),
-               QB_NEW(&scratch, int64_t, table->num_columns)};
+               QB_NEW(&scratch, int64_t, table->num_columns),
+               kernels};
     for (int t = 0; t < threads && !scratch.failed; t++)
         job.spaces[t] = (workspace){.keys = QB_NEW(&scratch, uint64_t, GROUP *(num_sampled + 1)),
                                     .spare = QB_NEW(&scratch, uint64_t, num_sampled),

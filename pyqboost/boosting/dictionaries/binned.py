@@ -97,7 +97,7 @@ class BinnedDictionary(TableDictionary[Lookup]):
         self, learners: Sequence[Lookup], points: Integers, scales: Floats, masses: Integers
     ) -> Described:
         if self._first_masses is None:
-            self._first_masses = self.histograms(masses)[0].sum(axis=1)
+            self._first_masses = np.add(*self.histograms(masses)[0].T)
         columns, tables = unpack(learners)
         sizes, codes = np.diff(self.starts)[columns, None], np.arange(_core.CODES)
         places = self.starts[columns, None] + np.minimum(codes, sizes - 1)
