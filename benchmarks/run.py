@@ -17,6 +17,8 @@ SUITES = [
     "hardware",
     "coding_speed",
     "detector_speed",
+    "commands",
+    "interfaces",
     "cluster_speed",
 ]
 

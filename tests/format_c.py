@@ -8,7 +8,7 @@ if __name__ == "__main__":
     root = Path(__file__).parent.parent
     sources = [
         path
-        for folder in ("core_c", "bindings")
+        for folder in ("core_c", "bindings", "benchmarks")
         for path in (root / folder).rglob("*")
         if path.suffix in (".c", ".h", ".cpp", ".hpp")
     ]

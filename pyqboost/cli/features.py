@@ -73,5 +73,6 @@ def without_identifiers(table: Table, roles: Roles, columns: list[pd.Series]) ->
         listed = ", ".join(repr(column.name) for column in skipped)
         print(f"pyqboost: left out as identifiers: {listed} (--columns overrides)", file=sys.stderr)
     return pd.DataFrame(
-        {c.name: c.astype(float) if c.dtype.kind in "iu" else c for c in kept or skipped}
+        {c.name: c.astype(float) if c.dtype.kind in "iu" else c for c in kept or skipped},
+        copy=False,
     )

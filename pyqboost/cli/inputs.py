@@ -4,6 +4,7 @@ from argparse import Namespace
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from pyqboost._documents import read_document
@@ -79,7 +80,6 @@ def read_inputs(options: Namespace, labelled: bool = False) -> Inputs:
     kind: Kind = frozenset(map(str, card.classes)) if labelled else "verbatim"
     others = [(place, kind) for place in table.find_all(given)]
     columns = table.read([*wanted, *others] or [(positions[0], "verbatim")])
-    X = pd.DataFrame(dict(zip(kinds, columns, strict=False)), index=columns[0].index)
-    return Inputs(
-        saved, card, X.reindex(columns=range(len(positions))), columns[len(wanted) :][: len(others)]
-    )
+    unread = dict.fromkeys(range(len(positions)), np.broadcast_to(np.nan, len(columns[0])))
+    X = pd.DataFrame(unread | dict(zip(kinds, columns, strict=False)), copy=False)
+    return Inputs(saved, card, X, columns[len(wanted) :][: len(others)])

@@ -22,7 +22,10 @@ def _csv(card: Card, totals: Integers, identifiers: list[pd.Series]) -> Iterator
     """Totals take few values, so each distinct line is formatted once."""
     labels = [str(label) for label in card.classes]
     yield csv_line([*(own.name for own in identifiers), "prediction", *card.chance_names])
-    distinct, rows = np.unique(totals[:, 0] if card.binary else totals, axis=0, return_inverse=True)
+    if card.binary:
+        rows, distinct = pd.factorize(totals[:, 0])
+    else:
+        distinct, rows = np.unique(totals, axis=0, return_inverse=True)
     scores = card.scorecard.scores(distinct.reshape(len(distinct), -1))
     lines = np.array(
         [

@@ -118,6 +118,7 @@ def test_predict_matches_columns_by_name_and_types_by_the_model(run):
         (CLEAN.replace("paid", "owed"), "no column 'paid'; its columns are 'height'"),
         (CLEAN.replace("yes", "no"), "only one class"),
         (CLEAN.replace("yes", "", 1), "'paid' is missing in 1 rows"),
+        (CLEAN.replace("paid\n", "paid\n-,-,-,-\n"), "missing in 1 rows, first in data row 1"),
         (CLEAN + "1.5,inf,Lyon,no\n", "'income' contains infinity"),
         (CLEAN + "1.5,12O0,Lyon,no\n", "data row 201 has '12O0'"),
         (CLEAN + "1.5,12\n", "line 202 .* 2 cells, not 4"),

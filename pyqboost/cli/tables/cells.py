@@ -132,6 +132,15 @@ def typed(column: pd.Series, decimal: str, kind: Kind) -> pd.Series:
 
 def as_labels(column: pd.Series) -> Array:
     """Categories as written, or as integers if that loses nothing but a ".0"."""
+    # A mark such as "-" is no class among numbers, or if it stands once, as in a row of units.
+    counts = column.value_counts()
+    marks = [text for text in counts.index if text.casefold() in NOT_A_NUMBER]
+    others = counts.index.difference(marks)
+    if len(others) > 1:
+        numeric = all(map(is_number, others))
+        column = column.cat.remove_categories(
+            [mark for mark in marks if numeric or (counts[mark] == 1 and not mark[0].isalpha())]
+        )
     if column.isna().any():
         rows = np.flatnonzero(column.isna())
         raise ValueError(

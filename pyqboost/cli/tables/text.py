@@ -21,7 +21,7 @@ from pyqboost.cli.tables.cells import NOT_A_NUMBER, decimal_mark, fold, is_numbe
 
 # In order of trust: a comma may be a decimal mark, and a space may be inside a cell.
 _SEPARATORS = "\t;|, "
-_SAMPLED_ROWS, _SAMPLED_CELLS = 200, 20_000
+_SAMPLED_BYTES, _SAMPLED_ROWS, _SAMPLED_CELLS = 2**22, 200, 20_000
 _BLOCK_BYTES = 2**23
 _NO_NUMBER = [case(text) for text in NOT_A_NUMBER for case in (str.lower, str.upper, str.title)]
 _END = "\0"  # which no decoded text holds
@@ -54,7 +54,7 @@ def _usual_width(records: Sequence[_Record]) -> tuple[int, int]:
 
 
 def _sample(text: str, separator: str) -> list[_Record]:
-    return list(islice(_records(text[: 2**22], separator), _SAMPLED_ROWS))
+    return list(islice(_records(text, separator), _SAMPLED_ROWS))
 
 
 def _find_separator(text: str) -> str:
@@ -71,14 +71,16 @@ def _find_separator(text: str) -> str:
     return ","
 
 
-def decoded(options: Namespace, raw: bytes) -> str:
+def as_utf8(options: Namespace, raw: bytes) -> bytes:
+    """With each line ended by a line feed. A large file that is so already is not copied."""
     try:
-        text = io.TextIOWrapper(io.BytesIO(raw), options.encoding).read()
+        if options.encoding != "utf-8-sig" or not raw.isascii() or b"\r" in raw:
+            raw = io.TextIOWrapper(io.BytesIO(raw), options.encoding).read().encode()
     except (UnicodeError, LookupError) as error:
         raise ValueError(f"cannot read {options.data} as text ({error}): give --encoding") from None
-    if "\0" in text:
+    if _END.encode() in raw:
         raise ValueError(f"{options.data} is not text in this encoding: give --encoding")
-    return text
+    return raw
 
 
 def _is_header(first: Sequence[str], below: Sequence[_Record], known: Collection[str]) -> bool:
@@ -102,14 +104,15 @@ def _is_header(first: Sequence[str], below: Sequence[_Record], known: Collection
 class TextTable(Table):
     """A file's layout. `known` are column names that a header may hold."""
 
-    def __init__(self, options: Namespace, text: str, known: Collection[str]) -> None:
-        self.path, self._text, self._threaded = options.data, text, options.jobs != 1
+    def __init__(self, options: Namespace, utf8: bytes, known: Collection[str]) -> None:
+        self.path, self._utf8, self._threaded = options.data, utf8, options.jobs != 1
+        self._top = utf8[:_SAMPLED_BYTES].decode(errors="ignore")
         given = {"tab": "\t", "\\t": "\t"}.get(options.separator, options.separator)
         if given is not None and len(given) != 1:
             raise ValueError("--separator must be one character, or 'tab'")
-        self._separator = given or _find_separator(self._text)
+        self._separator = given or _find_separator(self._top)
         try:
-            self._locate(_sample(self._text, self._separator), options, known)
+            self._locate(_sample(self._top, self._separator), options, known)
         except csv.Error as error:
             raise ValueError(f"cannot split {self.path} into cells: {error}") from None
 
@@ -151,23 +154,23 @@ class TextTable(Table):
         columns = zip_longest(*(record.cells for record in body), fillvalue="")
         self._wordy = {k for k, own in enumerate(columns) if not any(map(is_number, set(own)))}
 
-    def _is_plain(self) -> bool:
+    def _is_plain(self, body: memoryview) -> bool:
         """Whether Arrow, which is strict, would cut the text into the same cells as `_records`."""
-        text, separator = self._text, self._separator
-        empty_row = re.compile(rf'\n[-" \t{re.escape(separator)}]+(\n|$)')
-        odd_quotes = '"' in text and (text.count('"') % 2 or ' "' in text)
+        text, separator = self._utf8, self._separator
+        empty_row = rf'\n[-" \t{re.escape(separator)}]+(\n|$)'.encode()
+        odd_quotes = b'"' in text and (text.count(b'"') % 2 or b' "' in text)
         unusual = separator == " " or not separator.isascii()
-        return not (unusual or odd_quotes or empty_row.search(text, self._start))
+        return not (unusual or odd_quotes or re.search(empty_row, body))
 
     def _tidied(self) -> bytes:
         """The rows as plain CSV."""
-        tidy = io.StringIO()
+        text, tidy = f"{self._utf8.decode()}\n{_END}", io.StringIO()
         writer = csv.writer(tidy, lineterminator="\n")
-        for start, line, cells in _records(f"{self._text}\n{_END}", self._separator):
+        for start, line, cells in _records(text, self._separator):
             if start < self._start or cells == [_END]:
                 continue
             if cells[-1].endswith(_END):
-                line = self._text.count("\n", 0, start) + 1
+                line = text.count("\n", 0, start) + 1
                 raise ValueError(f"line {line} of {self.path} opens a quote that is never closed")
             if len(cells) < len(self.names) or any(cells[self.width :]):
                 raise ValueError(
@@ -185,7 +188,7 @@ class TextTable(Table):
                 block_size=_BLOCK_BYTES,
                 column_names=list(map(str, range(self.width))),
             ),
-            pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values='"' in self._text),
+            pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=b'"' in self._utf8),
             pyarrow.csv.ConvertOptions(
                 include_columns=list(map(str, places)),
                 column_types={str(k): words for k in places if k in as_text or k in self._wordy},
@@ -197,9 +200,8 @@ class TextTable(Table):
         )
 
     def cells(self, places: set[int], as_text: set[int]) -> dict[int, pd.Series]:
-        table = None
-        if self._is_plain():
-            body = memoryview(self._text.encode())[len(self._text[: self._start].encode()) :]
+        table, body = None, memoryview(self._utf8)[len(self._top[: self._start].encode()) :]
+        if self._is_plain(body):
             # It fails on a row of another length, which tidying mends or names.
             with suppress(pa.ArrowInvalid):
                 table = self._parsed(body, self._separator, places, as_text)
