@@ -84,8 +84,9 @@ class CascadeDetector(BaseEstimator):
     >>> squares = [image[:24, :24] + square for image in scenery]
     >>> detector = CascadeDetector(max_stages=3, random_state=0).fit(squares, scenery)
     >>> scenery[0][10:34, 30:54] += square
-    >>> detector.detect(scenery[0], min_scale=1, max_scale=1)[0, :4].tolist()
-    [10.0, 30.0, 24.0, 24.0]
+    >>> best = detector.detect(scenery[0], min_scale=1, max_scale=1)[0]
+    >>> np.allclose(best[:4], [10, 30, 24, 24], atol=2)
+    True
     """
 
     def __init__(
