@@ -49,6 +49,7 @@ def main(data: Path) -> None:
     stumps = {"num_leaves": 2, "learning_rate": 1.0, "max_delta_step": 2, "verbose": -1}
     lightgbm = {"max_bin": 63, "force_col_wise": True, **stumps}
     runs = {
+        "QBoost, 24 learners": (DaskQBoostClassifier(24, random_state=0), "2GB"),
         "QBoost, 32 learners": (DaskQBoostClassifier(32, random_state=0), "2GB"),
         "QBoost, size by validation": (DaskQBoostClassifier(random_state=0), "2GB"),
         "LightGBM, 32 stumps": (DaskLGBMClassifier(n_estimators=32, **lightgbm), "10GB"),

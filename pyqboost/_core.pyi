@@ -111,8 +111,15 @@ def tally(
     votes: States, largest: int, points: Integers, pairs: Integers, threads: int, /
 ) -> Integers: ...
 def newton_pairs(
-    totals: Integers, masses: Integers, links: Floats, step: float, unit: float, threads: int, /
-) -> Integers: ...
+    totals: Integers,
+    masses: Integers,
+    link: Sequence[float],
+    step: float,
+    unit: float,
+    threads: int,
+    pairs: Integers,
+    /,
+) -> int: ...
 def fit_links(tallies: Integers, unit: float, ridges: Floats, /) -> tuple[Floats, Floats]: ...
 def propose_stumps(
     offsets: Integers,

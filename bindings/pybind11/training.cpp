@@ -153,17 +153,20 @@ Out<int64_t> tally(In<int8_t> votes, int32_t largest, In<int32_t> points, In<int
     return tallies;
 }
 
-Out<int32_t> newton_pairs(In<int32_t> totals, In<int32_t> masses, In<double> links, double step,
-                          double unit, int32_t threads) {
-    expect(totals, {ANY, ANY}, "totals");
-    Size outputs = totals.shape(0), rows = totals.shape(1);
-    expect(masses, {outputs, rows, 2}, "masses");
-    expect(links, {outputs, 2}, "links");
-    Out<int32_t> pairs({outputs, rows, Size(2)});
-    for (Size o = 0; o < outputs; o++)
-        call(qb_newton_pairs, rows, totals.data(o), masses.data(o),
-             qb_link{links.at(o, 0), links.at(o, 1)}, step, unit, threads, pairs.mutable_data(o));
-    return pairs;
+// Writes the pairs, and returns the sum of their curvatures.
+int64_t newton_pairs(In<int32_t> totals, In<int32_t> masses, std::pair<double, double> link,
+                     double step, double unit, int32_t threads,
+                     py::array_t<int32_t, py::array::c_style> pairs) {
+    Size rows = totals.size();
+    expect(masses, {rows, 2}, "masses");
+    expect(pairs, {rows, 2}, "pairs");
+    int32_t *written = pairs.mutable_data();
+    call(qb_newton_pairs, rows, totals.data(), masses.data(), qb_link{link.first, link.second},
+         step, unit, threads, written);
+    int64_t curvature = 0;
+    for (Size row = 0; row < rows; row++)
+        curvature += written[2 * row + 1];
+    return curvature;
 }
 
 py::tuple fit_links(In<int64_t> tallies, double unit, In<double> ridges) {

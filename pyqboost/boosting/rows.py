@@ -171,19 +171,21 @@ class Rows(Sums):
         largest = self.dictionary.largest_vote
         return _core.totals(self._votes_for(output), largest, points, self.threads)
 
-    def all_totals(self, vote: Vote) -> Integers:
-        """Outputs by rows."""
-        self.cast(vote.learners)
-        return np.array([self.totals(vote.points[k], k) for k in range(self.num_outputs)])
-
     def expand(self, vote: Vote, step: float) -> int:
         key = list(vote.learners), vote.points.tobytes(), vote.links.tobytes(), step
         if key == self._expanded[0]:
             return self._expanded[1]
-        self.pairs = _core.newton_pairs(
-            self.all_totals(vote), self.masses, vote.links, step, self.unit, self.threads
-        )
-        self._expanded = key, int(self.pairs[:, :, 1].sum())
+        self.cast(vote.learners)
+        # The pairs are rewritten in place, since fresh memory costs as much as the sums do.
+        self._expanded, curvature = (None, 0), 0
+        if self.pairs is self.masses:
+            self.pairs = np.empty_like(self.masses, dtype=np.int32, order="C")
+        for k, link in enumerate(vote.links.tolist()):
+            totals = self.totals(vote.points[k], k)
+            curvature += _core.newton_pairs(
+                totals, self.masses[k], link, step, self.unit, self.threads, self.pairs[k]
+            )
+        self._expanded = key, curvature
         return self._expanded[1]
 
     def moments_of(self, pairs: Integers, output: int) -> tuple[Integers, Integers]:
@@ -204,7 +206,9 @@ class Rows(Sums):
 
     def softmax_sums(self, vote: Vote, factors: Floats) -> tuple[float, Floats, Floats]:
         if not self._scored or self._scored[0] is not vote:
-            self._scored = vote, self.all_totals(vote) * vote.links[:, :1] + vote.links[:, 1:]
+            self.cast(vote.learners)
+            totals = np.array([self.totals(own, k) for k, own in enumerate(vote.points)])
+            self._scored = vote, totals * vote.links[:, :1] + vote.links[:, 1:]
         scores = self._scored[1]
         classes = self.num_outputs
         loss, gradient, hessian = 0.0, np.zeros(2 * classes), np.zeros((2, classes, 2, classes))

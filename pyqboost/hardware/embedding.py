@@ -33,6 +33,11 @@ class Assignment:
     cost: float
 
 
+def check_method(method: str) -> None:
+    if method not in METHODS:
+        raise ValueError(f"method must be one of {METHODS}, not {method!r}")
+
+
 @dataclass(frozen=True)
 class Search:
     """With no limit on time, `effort` moves are priced for each pair of items."""
@@ -45,8 +50,7 @@ class Search:
 
     def run(self, matrix: Array, size: int, layout: Array) -> tuple[Integers, float]:
         """`layout` is either the distances among `size` places, or pairs of them as integers."""
-        if self.method not in METHODS:
-            raise ValueError(f"method must be one of {METHODS}, not {self.method!r}")
+        check_method(self.method)
         if len(matrix) > size:
             raise ValueError(f"{len(matrix)} variables do not fit on {size} places")
         if size > MAX_PLACES or len(matrix) * size > MAX_PAIRS:

@@ -8,7 +8,7 @@ import numpy as np
 
 from pyqboost._arguments import check_integer
 from pyqboost._types import Floats, Integers, States
-from pyqboost.hardware.embedding import METHODS, Search
+from pyqboost.hardware.embedding import Search, check_method
 from pyqboost.hardware.tiles import ChipComposite, Random, Reads, Tile, dense_terms
 from pyqboost.problems import Problem
 
@@ -89,8 +89,7 @@ class LossyEmbeddingComposite(ChipComposite):
     def __init__(
         self, child: Any, method: str = "anneal", folds: int = 6, pack: bool = True, **defaults: Any
     ) -> None:
-        if method not in METHODS:
-            raise ValueError(f"method must be one of {METHODS}, not {method!r}")
+        check_method(method)
         super().__init__(child, defaults)
         self.method, self.folds, self.pack = method, check_integer("folds", folds, 0), pack
 
