@@ -1,6 +1,5 @@
 """Time to fit and to predict, beside LightGBM's and AdaBoost's stumps."""
 
-import re
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -10,7 +9,7 @@ import numpy as np
 import pandas as pd
 from classifier_size import lightgbm_stumps
 from digits import read_mnist
-from harness import duration, fastest, heading, ratio, row
+from harness import duration, extra_memory, fastest, heading, ratio, row
 from scipy import sparse
 from sklearn.datasets import make_classification
 from sklearn.ensemble import AdaBoostClassifier
@@ -48,19 +47,11 @@ def workloads(data: Path) -> Iterator[tuple[str, int, tuple[Any, ...]]]:
     )
 
 
-def kilobytes(field: str) -> int:
-    return int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0])
-
-
 def peak_memory() -> None:
-    """Linux only: it resets and reads the process's high-water mark."""
     X, y, *_ = generated(1_000_000, 100)
     heading("Memory on top of a million rows by 100 float32 columns", "Fit", "Share of the input")
     for title, cap in (("32 learners", 32), ("size by validation", None)):
-        Path("/proc/self/clear_refs").write_text("5")
-        before = kilobytes("VmRSS")
-        QBoostClassifier(cap).fit(X, y)
-        row([title, f"{1024 * (kilobytes('VmHWM') - before) / X.nbytes:.2f}"])
+        row([title, f"{extra_memory(partial(QBoostClassifier(cap).fit, X, y)) / X.nbytes:.2f}"])
 
 
 def main(data: Path) -> None:

@@ -1,6 +1,5 @@
 """Training from Parquet on two local workers, beside LightGBM's Dask estimator."""
 
-import resource
 import tempfile
 import time
 from pathlib import Path
@@ -11,7 +10,7 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 from distributed import Client
-from harness import duration, heading, row
+from harness import duration, heading, memory, row
 from lightgbm import DaskLGBMClassifier
 
 from pyqboost.distributed import DaskQBoostClassifier
@@ -29,10 +28,10 @@ def partition(number: int) -> pd.DataFrame:
     return pd.DataFrame(X).add_prefix("x").assign(y=(odds > random.logistic(size=len(X))) * 1)
 
 
-def trained(model: Any, folder: str, memory: str, test: pd.DataFrame) -> tuple[float, float, float]:
+def trained(model: Any, folder: str, cap: str, test: pd.DataFrame) -> tuple[float, float, float]:
     """Seconds, accuracy, and the larger worker's peak in GB."""
     with Client(
-        n_workers=2, threads_per_worker=1, memory_limit=memory, dashboard_address=None
+        n_workers=2, threads_per_worker=1, memory_limit=cap, dashboard_address=None
     ) as client:
         start = time.perf_counter()
         frame = dd.read_parquet(folder)
@@ -40,16 +39,15 @@ def trained(model: Any, folder: str, memory: str, test: pd.DataFrame) -> tuple[f
         with dask.config.set({"optimization.tune.active": False}):
             model.fit(frame.drop(columns="y"), frame.y)
         seconds = time.perf_counter() - start
-        peaks = client.run(lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+        peaks = client.run(memory)
     accuracy = model.to_local().score(test.drop(columns="y"), test.y)
-    return seconds, 100 * accuracy, max(peaks.values()) * 1024 / 1e9
+    return seconds, 100 * accuracy, max(peaks.values()) / 1e9
 
 
 def main(data: Path) -> None:
     stumps = {"num_leaves": 2, "learning_rate": 1.0, "max_delta_step": 2, "verbose": -1}
     lightgbm = {"max_bin": 63, "force_col_wise": True, **stumps}
     runs = {
-        "QBoost, 24 learners": (DaskQBoostClassifier(24, random_state=0), "2GB"),
         "QBoost, 32 learners": (DaskQBoostClassifier(32, random_state=0), "2GB"),
         "QBoost, size by validation": (DaskQBoostClassifier(random_state=0), "2GB"),
         "LightGBM, 32 stumps": (DaskLGBMClassifier(n_estimators=32, **lightgbm), "10GB"),
@@ -61,6 +59,6 @@ def main(data: Path) -> None:
         test = partition(PARTITIONS)
         title = f"{PARTITIONS * ROWS_A_PARTITION:,} rows by {COLUMNS} columns, two workers"
         heading(title, "Model", "A worker's cap", "Its peak", "Time", "Accuracy, %")
-        for name, (model, memory) in runs.items():
-            seconds, accuracy, peak = trained(model, folder, memory, test)
-            row([name, memory, f"{peak:.1f} GB", duration(seconds), f"{accuracy:.2f}"])
+        for name, (model, cap) in runs.items():
+            seconds, accuracy, peak = trained(model, folder, cap, test)
+            row([name, cap, f"{peak:.1f} GB", duration(seconds), f"{accuracy:.2f}"])

@@ -1,7 +1,9 @@
 """Timing and printing, for every benchmark."""
 
+import re
 import time
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import Any
 
 
@@ -13,6 +15,19 @@ def fastest(work: Callable[[], Any], seconds: float = 1.5) -> tuple[float, Any]:
         result = work()
         times.append(time.perf_counter() - start)
     return min(times), result
+
+
+def memory(field: str = "VmHWM") -> int:
+    """This process's peak, in bytes; or with "VmRSS", what it holds now. Linux only."""
+    return 1024 * int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0])
+
+
+def extra_memory(work: Callable[[], Any]) -> int:
+    """The most that the work adds to what the process holds."""
+    Path("/proc/self/clear_refs").write_text("5")
+    before = memory("VmRSS")
+    work()
+    return memory() - before
 
 
 def duration(seconds: float) -> str:

@@ -1,6 +1,5 @@
 """The samplers beside dwave-samplers and OpenJij, through the Python API, on one thread."""
 
-import resource
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -12,7 +11,7 @@ import networkx as nx
 import numpy as np
 import openjij
 from dwave.graphs import chimera_elimination_order, chimera_graph, pegasus_graph
-from harness import duration, fastest, heading, ratio, row
+from harness import duration, extra_memory, fastest, heading, ratio, row
 from instances import glass
 from sklearn.datasets import load_breast_cancer, load_digits
 
@@ -143,11 +142,9 @@ class Prover(samplers.BranchAndBoundSolver):
 
 def alone() -> None:
     heading("Without a peer", "Work", "Result")
-    seconds, _ = fastest(
-        partial(samplers.TreeDecompositionSolver().sample, glass(chimera_graph(6))), 0
-    )
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-    row(["Ground state, C6", f"{duration(seconds)}; the whole process peaked at {peak:.2f} GiB"])
+    solve = partial(samplers.TreeDecompositionSolver().sample, glass(chimera_graph(6)))
+    seconds, peak = fastest(solve, 0)[0], extra_memory(solve) / 2**30
+    row(["Ground state, C6", f"{duration(seconds)}, in {peak:.2f} GiB"])
     for n in (52, 64):
         models = [glass(nx.complete_graph(n), seed) for seed in range(10)]
         for model in models:

@@ -62,7 +62,7 @@ def column_of(X: Any, index: int) -> Any:
 
 def factorize(column: Any) -> tuple[Array, Array]:
     """Each row's number among the distinct values, or -1 if it is missing. Some may not occur."""
-    if isinstance(column.dtype, pd.CategoricalDtype):
+    if isinstance(column.dtype, pd.CategoricalDtype) and len(column.dtype.categories) < len(column):
         return column.array.codes, np.asarray(column.dtype.categories, dtype=object)
     try:
         codes, values = pd.factorize(column)
@@ -90,6 +90,8 @@ def _numbers(column: Any, name: str) -> Array:
         if isinstance(column.dtype, np.dtype):
             return native(np.asarray(column))
         return column.to_numpy(dtype=np.float64, na_value=np.nan)
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        column = column.cat.remove_unused_categories()
     codes, values = factorize(column)
     try:
         return np.append(parse_numbers(values), np.nan)[codes]
