@@ -29,7 +29,7 @@ def number_labels(y: Any) -> tuple[Array, Integers]:
         from sklearn.utils.validation import column_or_1d
 
         values = column_or_1d(values, warn=True)
-    labels, classes = pd.factorize(values)
+    labels, classes = pd.factorize(values, sort=True)
     if (labels < 0).any():
         rows = np.flatnonzero(labels < 0)
         raise ValueError(
@@ -42,12 +42,7 @@ def number_labels(y: Any) -> tuple[Array, Integers]:
             raise ValueError("Unknown label type: continuous. The target y must hold classes")
     if len(classes) > MAX_CLASSES:
         raise ValueError(f"the target has {len(classes)} classes; the limit is {MAX_CLASSES}")
-    classes = np.asarray(classes, np.asarray(values[:0]).dtype)
-    try:
-        order = classes.argsort()
-    except TypeError:
-        order = pd.factorize(classes, sort=True)[0].argsort()  # puts numbers before text
-    return classes[order], order.argsort().astype(np.int16).take(labels)
+    return np.asarray(classes, np.asarray(values[:0]).dtype), labels.astype(np.int16)
 
 
 def in_rows(weights: Any) -> Any:

@@ -101,6 +101,13 @@ def test_sparse_rows_may_repeat_a_column_in_any_order():
         model.predict(rows)
 
 
+def test_close_numbers_are_told_apart_beside_an_outlier():
+    """Their leading bits tie, which takes the sort to a second pass."""
+    seconds = np.append(1_700_000_000 + np.random.default_rng(0).permutation(200), -0.5)[:, None]
+    for cut in 1_700_000_000 + np.array([30, 77, 160]):
+        assert fit(seconds, seconds[:, 0] > cut).score(seconds, seconds[:, 0] > cut) == 1
+
+
 def test_large_close_numbers_are_told_apart():
     seconds = 1_700_000_000 + np.arange(200)[:, None]
     assert fit(seconds, np.arange(200) > 77).score(seconds, np.arange(200) > 77) == 1

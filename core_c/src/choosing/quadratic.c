@@ -7,9 +7,7 @@ static bool vote_alike(const qb_moments *moments, int64_t i, int64_t j, bool eit
     for (int64_t o = 0; o < moments->num_outputs; o++) {
         const int64_t *gram = moments->grams + o * side * side;
         int64_t product = gram[i * side + j], square = QB_MAX(gram[i * side + i], 0);
-        if (product < square && !(either_sign && product <= -square))
-            return false;
-        square = QB_MAX(gram[j * side + j], 0);
+        square = QB_MAX(square, gram[j * side + j]);
         if (product < square && !(either_sign && product <= -square))
             return false;
     }

@@ -103,8 +103,8 @@ static void add_value(sample *s, double value) {
 }
 
 static int64_t distinct_values(const sample *s, workspace *w) {
-    const uint64_t *keys = s->keys;
-    sort_keys(s->keys, w->spare, s->count);
+    uint64_t *keys = s->keys;
+    sort_keys(keys, w->spare, s->count);
     int64_t distinct = 0;
     double zeros = s->zeros;
     for (int64_t k = 0; k < s->count || zeros > 0;) {
