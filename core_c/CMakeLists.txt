@@ -1,7 +1,7 @@
 find_package(Threads REQUIRED)
 
 function(qboost_compile target)
-  target_include_directories(${target} PRIVATE include src)
+  target_include_directories(${target} PRIVATE include private src)
   target_compile_definitions(${target} PRIVATE QB_VERSION="${PROJECT_VERSION}")
   # Fused multiply-adds would round differently from one instruction set to the next.
   target_compile_options(${target} PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math)
@@ -19,7 +19,8 @@ else()
   add_library(qboost SHARED ${sources})
 endif()
 qboost_compile(qboost)
-target_include_directories(qboost INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_include_directories(qboost INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+                                            $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/private>)
 add_library(qboost::qboost ALIAS qboost)
 target_link_libraries(qboost PRIVATE Threads::Threads m)
 

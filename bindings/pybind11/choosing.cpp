@@ -1,5 +1,6 @@
 // A round's choice of points, and of the best link.
 #include "common.hpp"
+#include "qboost_training.h"
 
 namespace {
 

@@ -1,5 +1,6 @@
 // Channels, rectangles and scanning. A rectangle is a row of integers, and a view is a tuple.
 #include "common.hpp"
+#include "qboost_detection.h"
 
 namespace {
 

@@ -1,5 +1,6 @@
 // Tables, bins and the training kernels.
 #include "common.hpp"
+#include "qboost_training.h"
 
 namespace {
 

@@ -1,4 +1,5 @@
 #include "check.h"
+#include "qboost_detection.h"
 
 enum {
     HEIGHT = 61,

@@ -1,4 +1,5 @@
 #include "check.h"
+#include "qboost_training.h"
 
 /* More rows than one chunk, and a ragged end. Column 0 is sparse, 1 is mostly one value, 2 needs
  * double precision, and the last has categories. */

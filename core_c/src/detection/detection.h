@@ -2,6 +2,7 @@
 #ifndef QB_DETECTION_H
 #define QB_DETECTION_H
 
+#include "qboost_detection.h"
 #include "runtime/support.h"
 
 #define QB_TERMS (QB_MAX_CELLS * QB_CHANNELS)

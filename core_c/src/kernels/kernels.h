@@ -4,18 +4,12 @@
 
 #include "coding/coding.h"
 #include "detection/detection.h"
-#include "exact/branch.h"
-#include "exact/tree.h"
+#include "solvers/solver_kernels.h"
 #include "training/training.h"
 
 /* A kernel that returns bool gives false when it runs out of memory, unless it says otherwise. */
 #define QB_EACH_KERNEL(X)                                                                          \
-    X(bool, energies, (const qb_problem *, int64_t count, const int8_t *states, double *energies)) \
-    X(qb_status, tabu, (qb_search *, qb_error *))                                                  \
-    X(qb_status, anneal, (qb_search *, qb_error *))                                                \
-    X(qb_status, path_integral, (qb_search *, qb_error *))                                         \
-    X(void, eliminate, (const qb_elimination *, int64_t first_block, int64_t end_block))           \
-    X(void, branch, (qb_branch *))                                                                 \
+    QB_EACH_SOLVER_KERNEL(X)                                                                       \
     /* Reads up to QB_BLOCK rows and zero-fills the block. False if a value is infinite. */        \
     X(bool, load, (const qb_column *, int64_t start, int count, double *block))                    \
     /* Writes edges among rising values, and overwrites their counts. Returns how many. */         \

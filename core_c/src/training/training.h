@@ -2,6 +2,7 @@
 #ifndef QB_TRAINING_H
 #define QB_TRAINING_H
 
+#include "qboost_training.h"
 #include "runtime/parallel.h"
 
 enum {
