@@ -9,8 +9,8 @@ import numpy as np
 from pyqboost._files import PathLike, replacing
 
 FORMAT = "pyqboost"
-# Version 2 added kinds and optional keys, so version 1 needs no migration.
-VERSION = 2
+# Only classifiers differ between versions, and `scorecards.migration` converts those.
+VERSION = 3
 MAX_BYTES = 2**30
 
 Body = TypeVar("Body")

@@ -40,10 +40,18 @@ typedef struct qb_edges {
     const double *values;
 } qb_edges;
 
-/* Puts short decimals near quantiles of the sampled rows (rising), for up to max_bins bins a
- * column. Where categories[j] > 0, column j holds the integers 0 to categories[j], a bin each. */
-qb_status qb_edges_find(const qb_table *table, int64_t num_sampled, const int64_t *sampled,
-                        int32_t max_bins, const int32_t *categories, int32_t num_threads,
+/* Where a table's edges come from. */
+typedef struct qb_sampling {
+    int64_t num_sampled;
+    const int64_t *sampled; /* rows, rising */
+    const double *ranges;   /* columns x 2: the least and greatest of all rows; or NULL */
+    /* Where categories[j] > 0, column j holds the integers 0 to categories[j], a bin each. */
+    const int32_t *categories;
+    int32_t max_bins;
+} qb_sampling;
+
+/* Puts short decimals near quantiles of each column's distinct values, and into its tails. */
+qb_status qb_edges_find(const qb_table *table, const qb_sampling *sampling, int32_t num_threads,
                         qb_edges **edges, qb_error *error);
 void qb_edges_free(qb_edges *edges);
 
@@ -54,33 +62,54 @@ qb_status qb_bins_create(const qb_table *table, const qb_edges *edges, int32_t n
                          qb_bins **bins, qb_error *error);
 void qb_bins_free(qb_bins *bins);
 
-/* ---- Sums over rows --------------------------------------------------------------------------
- * Rows carry pairs of fixed-point weights, so that sums are exact in any order. */
+/* ---- Weak learners ---------------------------------------------------------------------------- */
 
-#define QB_MAX_WEIGHT 16777216
 #define QB_MAX_VOTE 31
-
-/* Sums `pairs` (rows x 2) by bin, into histogram (bins x 2). */
-qb_status qb_histogram(const qb_bins *bins, const int32_t *pairs, int32_t num_threads,
-                       int64_t *histogram, qb_error *error);
+#define QB_MAX_CONDITIONS 8
 
 /* Learner i votes tables[i][code] on the code in columns[i]. */
-typedef struct qb_learners {
+typedef struct qb_lookups {
     int32_t count;
     const int32_t *columns;
     const int8_t *tables; /* count x QB_CODES */
-} qb_learners;
+} qb_lookups;
 
 /* Writes votes, learners x rows. */
-qb_status qb_cast_votes(const qb_bins *bins, const qb_learners *learners, int32_t num_threads,
-                        int8_t *votes, qb_error *error);
+qb_status qb_look_up_votes(const qb_bins *bins, const qb_lookups *lookups, int32_t num_threads,
+                           int8_t *votes, qb_error *error);
 
+/* It holds for the codes whose bits are set. On numbers, those are the codes on one side of an
+ * edge, and perhaps the missing one. */
+typedef struct qb_condition {
+    int32_t column; /* negative in a rule's unused slots, which come last */
+    uint32_t codes[QB_CODES / 32];
+} qb_condition;
+
+/* A rule votes +1 where all its conditions hold, and -1 elsewhere. */
+typedef struct qb_rules {
+    int32_t count, width;
+    const qb_condition *conditions; /* count x width */
+} qb_rules;
+
+/* Either stored votes, or rules that are evaluated a block of rows at a time. */
 typedef struct qb_votes {
     int32_t num_learners;
     int64_t num_rows;
     int32_t largest;      /* a bound on the size of a vote, at most QB_MAX_VOTE */
-    const int8_t *values; /* learners x rows */
+    const int8_t *values; /* learners x rows, if `bins` is NULL */
+    const qb_bins *bins;
+    qb_rules rules;
 } qb_votes;
+
+/* ---- Sums over rows --------------------------------------------------------------------------
+ * Each row carries a pair of fixed-point numbers, so that sums are exact in any order. The pair is
+ * either (weight times target, weight), or (minus the gradient, Hessian). */
+
+#define QB_MAX_WEIGHT 16777216
+
+/* Sums `pairs` (rows x 2) by bin, into histogram (bins x 2). */
+qb_status qb_histogram(const qb_bins *bins, const int32_t *pairs, int32_t num_threads,
+                       int64_t *histogram, qb_error *error);
 
 /* For pairs (g, h) with h >= 0, and the votes v with a constant 1 appended, writes sum(h v v') to
  * gram and sum(g v) to gradient. It is fastest when h times a vote has 15 significant bits. */
@@ -91,151 +120,181 @@ qb_status qb_gram(const qb_votes *votes, const int32_t *pairs, int32_t num_threa
 qb_status qb_totals(const qb_votes *votes, const int32_t *points, int32_t num_threads,
                     int32_t *totals, qb_error *error);
 
-/* For each of num_models rows of points, sums `pairs` by the rows' totals, from -reach to reach,
- * into tallies (num_models x (2 reach + 1) x 2). */
-qb_status qb_tally(const qb_votes *votes, int32_t num_models, const int32_t *points, int32_t reach,
-                   const int32_t *pairs, int32_t num_threads, int64_t *tallies, qb_error *error);
+/* For each of num_models rows of points, sums `pairs` by the rows' totals, from -max_total to
+ * max_total, into histograms (num_models x (2 max_total + 1) x 2). */
+qb_status qb_score_histograms(const qb_votes *votes, int32_t num_models, const int32_t *points,
+                              int32_t max_total, const int32_t *pairs, int32_t num_threads,
+                              int64_t *histograms, qb_error *error);
 
-/* ---- The logistic loss ----------------------------------------------------------------------- */
+/* ---- Losses ----------------------------------------------------------------------------------
+ * A row of weight w and target y loses w (A(s) - y s) at the score s = intercept + scale * total. */
 
-/* The log-odds of the positive class are intercept + scale * total. */
-typedef struct qb_link {
-    double scale;
-    double intercept;
-} qb_link;
+typedef enum qb_loss {
+    QB_LOGISTIC = 0, /* A(s) = log(1 + exp(s)) */
+    QB_SQUARED = 1,  /* A(s) = s^2 / 2 */
+    QB_POISSON = 2   /* A(s) = exp(s) */
+} qb_loss;
 
-/* From `masses` (rows x 2: positive, negative), writes the pairs (g, h): minus the loss's first
- * derivative, and its second. For a row of real weight 1, that is rounded to a multiple of `step`;
- * `unit` is the real value of a fixed-point 1. Both are powers of two, so that a whole-number
- * weight gives exactly the sums of repeated rows. */
-qb_status qb_newton_pairs(int64_t num_rows, const int32_t *totals, const int32_t *masses,
-                          qb_link link, double step, double unit, int32_t num_threads,
-                          int32_t *pairs, qb_error *error);
+typedef struct qb_expansion {
+    qb_loss loss;
+    double scale, intercept;
+    /* For a row of real weight 1, the mean A' and the Hessian A'' are rounded to multiples of these.
+     * They and the unit are powers of two, so a whole weight gives exactly the sums of as many rows. */
+    double mean_step, hessian_step;
+    double unit; /* the real value of a fixed-point 1 */
+} qb_expansion;
 
-/* For each tally of masses, finds the link that minimises
- * unit * loss + ridges[k] * scale^2 / 2 with scale >= 0, and writes that minimum. */
-qb_status qb_fit_links(int32_t num_models, int32_t reach, const int64_t *tallies, double unit,
-                       const double *ridges, qb_link *links, double *losses, qb_error *error);
-
-/* Rival sets of points (count x n), and their tallies of masses from qb_tally. */
-typedef struct qb_tallied {
-    int32_t count, n;
-    const int32_t *points;
-    int32_t reach;
-    const int64_t *tallies;
-    double unit;
-} qb_tallied;
-
-typedef struct qb_linked {
-    int32_t model;
-    qb_link link;
-    double loss;
-    double squares; /* |scale * points|^2 */
-    double errors;  /* the mass that the best cut of the totals gets wrong */
-} qb_linked;
-
-/* Finds the set and link of least loss + ridge * squares / 2 + penalty * learners. */
-qb_status qb_best_link(const qb_tallied *models, double ridge, double penalty, qb_linked *best,
+/* From each row's total and its pair of `targets`, writes minus its gradient and its Hessian. */
+qb_status qb_gradients(const qb_expansion *expansion, int64_t num_rows, const int32_t *totals,
+                       const int32_t *targets, int32_t num_threads, int32_t *gradients,
                        qb_error *error);
 
-/* ---- Choosing learners ----------------------------------------------------------------------- */
+typedef struct qb_scaling {
+    double scale, intercept;
+    double loss;    /* without the ridge */
+    double hessian; /* summed over the rows */
+    double squares; /* the sum of w mean (mean - 2 y): the squared error, less that of the targets */
+    double errors;  /* QB_LOGISTIC: the weight that the best cut of the totals gets wrong */
+} qb_scaling;
 
-/* In place of a count of categories: the first output may only rise, or only fall, with a column.
- */
-#define QB_RISING -1
-#define QB_FALLING -2
+/* From a score histogram of targets, finds the scale >= 0 and the intercept that minimise the loss
+ * plus ridge * scale^2 / 2. The search starts from `guess` as the scale. */
+qb_status qb_fit_scale(qb_loss loss, int32_t max_total, const int64_t *histogram, double unit,
+                       double ridge, double guess, qb_scaling *scaling, qb_error *error);
 
-typedef struct qb_stump_search {
-    const qb_edges *edges;
-    const int32_t *categories; /* as in qb_edges_find; code 0 stands for all unlisted categories */
-    int32_t num_outputs;
-    const int64_t *histograms; /* outputs x bins x 2, of Newton pairs */
-    double unit;               /* the real value of a fixed-point 1 */
-    double ridge;
-    qb_learners members;   /* the stumps now in the model */
-    const double *weights; /* outputs x members: their log-odds for a vote of 1 */
-} qb_stump_search;
+/* ---- Proposing rules ------------------------------------------------------------------------- */
 
-/* Writes a better threshold for each member that has one, and up to `count` stumps that gain most
- * beside the members on their column. The arrays need room for count + members.count stumps. */
-qb_status qb_propose_stumps(const qb_stump_search *search, int32_t count, int32_t num_threads,
-                            int32_t *columns, int8_t *tables, int32_t *num_found, qb_error *error);
+/* Wider bins, in which a rule's further conditions are sought. Column j has the bins starts[j] to
+ * starts[j + 1] - 1: none if it is not searched, and otherwise the missing values' last. */
+typedef struct qb_coarse_bins {
+    int32_t num_columns;
+    const int32_t *starts;      /* the last is below 65,536 */
+    const uint8_t *first_codes; /* of each bin */
+    const uint8_t *usual;       /* for each column, which of its bins holds the most rows */
+} qb_coarse_bins;
 
-/* The sum over outputs of w' hessian w / 2 - target' w, for real weights w on a pool of learners.
- * Each Hessian is positive definite. */
-typedef struct qb_quadratic {
-    int32_t num_outputs;
-    int32_t n;
-    const double *hessians; /* outputs x n x n */
-    const double *targets;  /* outputs x n */
-    int32_t one_sided;      /* non-zero: a learner is of use only with a positive weight */
-} qb_quadratic;
+/* Some rows' coarse bins, row by row. It points into `bins`, which must outlive it. */
+typedef struct qb_sample qb_sample;
 
-/* Starting from the first num_members learners, adds the one that gains most, given those before
- * it, until `budget` are chosen or a gain is below `penalty`.
- *
- * For a chosen learner, `rivals` gets -1, `worth` the cost of dropping it and `weights` (outputs x
- * n) its best weight. For any other, they get the chosen learner that it would best replace (or
- * itself, if it is better added), the gain of that move and its weight afterwards. */
-qb_status qb_extend_support(const qb_quadratic *model, int32_t num_members, int32_t budget,
-                            double penalty, int32_t *rivals, double *worth, double *weights,
-                            qb_error *error);
-
-/* For each support (count x n flags), drops the learner of least worth until `budget` are left and
- * each is worth `penalty`. Writes the best weights (count x outputs x n), and the minimum plus the
- * penalty for each learner. */
-qb_status qb_refit_supports(const qb_quadratic *model, int32_t count, const uint8_t *supports,
-                            int32_t budget, double penalty, double *weights, double *values,
-                            qb_error *error);
-
-/* What qb_gram gives for each output, on a pool of n learners. */
-typedef struct qb_moments {
-    int32_t num_outputs, n;
-    const int64_t *grams, *gradients;
-    double unit;       /* the real value of a fixed-point 1 */
-    int32_t one_sided; /* as in qb_quadratic */
-} qb_moments;
-
-/* Flags the learners that vote neither as a constant nor as an earlier learner does. */
-qb_status qb_distinct_learners(const qb_moments *moments, uint8_t *distinct, qb_error *error);
-
-#define QB_MAX_CANDIDATES 5
-
-/* A round of the default algorithm, from the vote that the moments were taken at. */
-typedef struct qb_round {
-    qb_moments moments;
-    int32_t num_members;   /* the first learners of the pool */
-    const int32_t *points; /* outputs x members */
-    const qb_link *links;  /* one for each output */
-    double ridge;
-    double penalty; /* the least that a learner must gain */
-    int32_t budget; /* of learners */
-    int32_t window; /* the most variables in a QUBO */
-    int32_t weight_bits;
-    /* Writes a state for each problem, as qb_solve_batch does. Non-zero interrupts the call. */
-    int (*solve)(void *context, const qb_batch *batch, int8_t *states);
-    void *context;
-} qb_round;
-
-/* Has QUBOs pick learners and their points. Writes up to QB_MAX_CANDIDATES sets of points (outputs
- * x n each) to score on the true loss. */
-qb_status qb_choose_points(const qb_round *round, int32_t *candidates, int32_t *count,
+/* Row rows[k] stands for repeats[k] rows. The rows rise. */
+qb_status qb_sample_create(const qb_bins *bins, const qb_coarse_bins *coarse, int32_t count,
+                           const int64_t *rows, const int32_t *repeats, qb_sample **sample,
                            qb_error *error);
+void qb_sample_free(qb_sample *sample);
+
+/* How many pairs qb_parent_histograms writes for each output. */
+int64_t qb_parent_histograms_size(const qb_coarse_bins *coarse, const qb_rules *parents);
+
+/* Sums `pairs` (outputs x rows x 2) by coarse bin: over the whole sample, over each parent's rows,
+ * and over the rows that fail just one of its conditions. */
+qb_status qb_parent_histograms(const qb_sample *sample, const qb_rules *parents,
+                               int32_t num_outputs, const int32_t *pairs, int32_t num_threads,
+                               int64_t *histograms, qb_error *error);
+
+/* What rules may be made of, and what each part costs in units of the loss. */
+typedef struct qb_grammar {
+    const qb_edges *edges;
+    const int32_t *categories; /* for each column, how many it has; 0 if it holds numbers */
+    const int32_t *group_sizes; /* for each bin, how many categories share it */
+    const int8_t *directions;  /* 1 or -1 where the score may only rise or only fall with a column */
+    const qb_condition *seen;  /* for each column, the codes that a condition may hold for */
+    double rule_penalty;
+    double condition_penalty; /* for each after a rule's first */
+    double category_penalty;  /* for each nat that it takes to name a set of several categories */
+} qb_grammar;
+
+/* Writes each rule's L0 penalty, and the sign that its weight must have, or 0 for either. */
+qb_status qb_rule_penalties(const qb_grammar *grammar, const qb_rules *rules, double *penalties,
+                            int8_t *signs, qb_error *error);
+
+typedef struct qb_rule_search {
+    const qb_grammar *grammar;
+    int32_t num_outputs;
+    double unit, ridge;
+    const int64_t *histograms; /* outputs x bins x 2, of gradients */
+    qb_rules members;          /* the rules now in the model */
+    const double *weights;     /* outputs x members */
+    const qb_coarse_bins *coarse;
+    qb_rules parents;                 /* the rules to extend and alter, as wide as the members */
+    const double *parent_weights;     /* outputs x parents; 0 for one that is no member */
+    const int64_t *parent_histograms; /* from qb_parent_histograms */
+    int32_t num_stumps, num_extensions, num_alterations; /* the most to write of each */
+} qb_rule_search;
+
+/* Writes the most promising rules of one condition, the best extensions of the parents, and the
+ * best alterations of members. `found` needs room for the sum of the three counts. */
+qb_status qb_propose_rules(const qb_rule_search *search, int32_t num_threads, qb_condition *found,
+                           int32_t *num_found, qb_error *error);
+
+/* ---- Selecting learners ---------------------------------------------------------------------- */
+
+/* Candidates, of which the first are the members of the ensemble that the loss was expanded at. */
+typedef struct qb_pool {
+    int32_t num_outputs, n;
+    const int64_t *grams, *gradients; /* what qb_gram gives for each output */
+    double unit;                      /* the real value of a fixed-point 1 */
+    int32_t num_members;
+    const double *weights; /* outputs x members */
+    double ridge;
+    const double *penalties; /* each learner's L0 penalty */
+    const int8_t *signs;     /* the sign that each learner's weights must have, or 0 */
+} qb_pool;
+
+/* Flags the learners that vote neither as a constant nor as an earlier one does. It reads only the
+ * pool's Gram matrices. */
+qb_status qb_distinct_learners(const qb_pool *pool, uint8_t *distinct, qb_error *error);
+
+/* A support of at most `budget` learners, on the second-order model of the loss. Its value is the
+ * model's minimum over their weights, plus their penalties. Unlike other handles, it changes. */
+typedef struct qb_selection qb_selection;
+
+/* Starts from the members: drops those that do not pay, and adds learners greedily. */
+qb_status qb_selection_create(const qb_pool *pool, int32_t budget, qb_selection **selection,
+                              qb_error *error);
+void qb_selection_free(qb_selection *selection);
+
+/* Writes a QUBO of size x size, for a size up to `window`. Each bit is an exchange of a learner for
+ * another, and the energy of any one or two is exactly their change in the support's value. The
+ * size is 0 if no one or two exchanges would lower it. */
+qb_status qb_selection_qubo(qb_selection *selection, int32_t window, double *matrix, int32_t *size,
+                            qb_error *error);
+
+/* Makes those of the chosen exchanges that do lower the value, and writes by how much. */
+qb_status qb_selection_apply(qb_selection *selection, const int8_t *chosen, double *gain,
+                             qb_error *error);
+
+/* Writes the support, rising, and its best weights (size x outputs). Returns its size. */
+int32_t qb_selection_support(const qb_selection *selection, int32_t *learners, double *weights);
+
+/* The model is the sum over outputs of w' hessian w / 2 - target' w. This writes its part for some
+ * of the learners: hessians (outputs x count x count) and targets (outputs x count). */
+qb_status qb_selection_model(const qb_selection *selection, int32_t count, const int32_t *learners,
+                             double *hessians, double *targets, qb_error *error);
 
 /* ---- Prediction ------------------------------------------------------------------------------ */
 
-/* Step k adds its points to a row whose value in columns[k] is above thresholds[k]. A missing value
- * is above nothing. Steps on one column should be adjacent. */
-typedef struct qb_steps {
+/* Test k holds for a missing value if missing[k]. It holds for another in bounds[k][0] < value <=
+ * bounds[k][1] or, if it has a set, for a value that is the index of a non-zero byte in it. Tests
+ * of one column should be adjacent. */
+typedef struct qb_tests {
     int32_t count;
-    int32_t num_outputs;
     const int32_t *columns;
-    const double *thresholds;
-    const int32_t *points; /* count x outputs */
-} qb_steps;
+    const double *bounds;
+    const uint8_t *missing;
+    const int64_t *set_starts; /* count + 1 */
+    const uint8_t *sets;
+} qb_tests;
+
+/* Rule r adds its points to a row that passes the tests listed from starts[r] to starts[r + 1]. */
+typedef struct qb_scorecard {
+    qb_tests tests;
+    int32_t num_rules, num_outputs;
+    const int32_t *starts, *listed;
+    const int32_t *points; /* rules x outputs */
+} qb_scorecard;
 
 /* Writes totals, rows x outputs. */
-qb_status qb_predict(const qb_table *table, const qb_steps *steps, int32_t num_threads,
+qb_status qb_predict(const qb_table *table, const qb_scorecard *scorecard, int32_t num_threads,
                      int32_t *totals, qb_error *error);
 
 /* Compressed sparse rows. Row i stores entries starts[i] to starts[i + 1] - 1, in any order, and
@@ -252,7 +311,7 @@ typedef struct qb_sparse_rows {
 
 /* As qb_predict, for a table of the num_picked columns that `picked` lists, rising. */
 qb_status qb_predict_rows(const qb_sparse_rows *rows, int32_t num_picked, const int32_t *picked,
-                          const qb_steps *steps, int32_t num_threads, int32_t *totals,
+                          const qb_scorecard *scorecard, int32_t num_threads, int32_t *totals,
                           qb_error *error);
 
 #pragma GCC visibility pop

@@ -102,7 +102,61 @@ void KERNEL(vote)(const uint8_t *codes, int count, const int8_t *table, int size
         votes[k] = table[codes[k]];
 }
 
-void KERNEL(step)(const double *block, double threshold, int32_t points, int32_t *totals) {
-    for (int k = 0; k < QB_BLOCK; k++)
-        totals[k] = (int32_t)((uint32_t)totals[k] + (block[k] > threshold ? points : 0));
+/* A condition is a few runs of codes, so failing it is a parity of comparisons. */
+void KERNEL(veto)(const uint8_t *codes, int count, const qb_condition *condition, int8_t *votes) {
+    uint8_t turns[QB_CODES];
+    int num_turns = 0, k = 0;
+    for (uint32_t word = 0, carry = 1; word < QB_CODES / 32; word++) {
+        uint32_t own = condition->codes[word];
+        for (uint32_t bits = own ^ (own << 1 | carry); bits; bits &= bits - 1)
+            turns[num_turns++] = (uint8_t)(32 * word + __builtin_ctz(bits));
+        carry = own >> 31;
+    }
+    for (; num_turns < VECTOR_BYTES && k + 2 * VECTOR_BYTES <= count; k += 2 * VECTOR_BYTES) {
+        const vu8 *code = (const vu8 *)(codes + k);
+        vi8 first = {0}, second = {0};
+        for (int turn = 0; turn < num_turns; turn++)
+            first ^= code[0] >= turns[turn], second ^= code[1] >= turns[turn];
+        ((vi8 *)(votes + k))[0] |= first, ((vi8 *)(votes + k))[1] |= second;
+    }
+    if (k && k < count) {
+        KERNEL(veto)(codes + count - 2 * VECTOR_BYTES, 2 * VECTOR_BYTES, condition,
+                     votes + count - 2 * VECTOR_BYTES);
+        return;
+    }
+    for (; k < count; k++)
+        votes[k] |= (int8_t)(qb_has_code(condition, codes[k]) - 1);
+}
+
+/* It reads whole words, so the votes must be padded. */
+void KERNEL(pack_signs)(const int8_t *votes, int count, uint64_t *bits) {
+    for (int word = 0; 64 * word < count; word++) {
+        bits[word] = 0;
+        for (int part = 0; part < 64; part += VECTOR_BYTES)
+            bits[word] |= byte_sign_bits(*(const vi8 *)(votes + 64 * word + part)) << part;
+    }
+}
+
+void KERNEL(within)(const double *block, const double *bounds, bool missing, uint64_t *bits) {
+    enum {
+        WIDTH = VECTOR_BYTES / 8,
+        ALL = (1 << WIDTH) - 1
+    };
+    vf64 low = (vf64){0} + bounds[0], high = (vf64){0} + bounds[1], top = (vf64){0} + INFINITY;
+    for (int word = 0; word < QB_BLOCK / 64; word++) {
+        uint64_t passing = 0;
+        UNROLLED for (int k = 0; k < 64; k += WIDTH) {
+            vf64 values = *(const vf64 *)(block + 64 * word + k);
+            uint64_t own = less_bits(low, values) & ~less_bits(high, values);
+            passing |= (missing ? own | (ALL ^ less_bits(values, top)) : own) << k;
+        }
+        bits[word] = passing;
+    }
+}
+
+void KERNEL(add_points)(const uint64_t *bits, int32_t points, int32_t *totals) {
+    UNROLLED for (int k = 0; k < QB_BLOCK; k += LANES) {
+        vi32 holding = lanes_of((uint32_t)(bits[k / 64] >> k % 64));
+        *(vu32 *)(totals + k) += (vu32)(holding & points);
+    }
 }

@@ -3,6 +3,7 @@
 
 enum {
     POWERS = 22, /* of ten that a double holds exactly */
+    WIDE_GAPS = 8, /* a gap of this fraction of the range always gets an edge */
     TRIED = 4    /* powers at a time, which nearly always reach a decimal that fits */
 };
 
@@ -51,39 +52,35 @@ static double short_edge(const double *values, int64_t first, int64_t last) {
     return middle < values[centre + 1] ? middle : values[centre];
 }
 
-int KERNEL(cut)(const double *values, double *counts, int64_t size, int max_bins, double *edges) {
+/* Only distinct values count, so that repeating a row or weighting it moves no edge. */
+int KERNEL(cut)(const double *values, double *bins, int64_t size, int max_bins, double *edges) {
     if (size <= max_bins) {
         for (int64_t k = 1; k < size; k++)
             edges[k - 1] = short_edge(values, k - 1, k);
         return (int)QB_MAX(size - 1, 0);
     }
-    /* A common value needs only one bin, so its count is capped. */
-    double cap = 0, total = 0, *places = counts;
-    for (int64_t k = 0; k < size; k++)
-        cap += counts[k];
-    cap = 2 * cap / max_bins;
-    for (int64_t k = 0; k < size; k++) {
-        double mass = QB_MIN(counts[k], cap);
-        places[k] = total + mass / 2;
-        total += mass;
-    }
+    /* The last values at each end, and those past a wide gap, start bins of their own. */
+    int ends = max_bins < 8 ? 0 : 1 + max_bins / 48, gaps = max_bins < 64 ? 0 : WIDE_GAPS;
+    int quantiles = max_bins - 2 * ends - gaps;
+    double wide = gaps ? values[size - 1] / (gaps - 1) - values[0] / (gaps - 1) : INFINITY;
 
     /* Bins narrow toward the tails, where rare classes live. */
     for (int64_t k = 0; k < size; k++) {
-        double share = places[k] / total;
-        places[k] = (share / 2 + (1 + sqrt(share) - sqrt(1 - share)) / 4) * max_bins;
+        double share = ((double)k + 0.5) / (double)size;
+        bins[k] = floor((share / 2 + (1 + sqrt(share) - sqrt(1 - share)) / 4) * quantiles);
     }
-    int64_t starts[QB_CODES + 1];
-    int num_bins = 0, previous = -1;
-    for (int64_t k = 0; k < size; k++) {
-        int bin = QB_MIN((int)places[k], max_bins - 1);
+    int64_t starts[QB_CODES + 1] = {0};
+    bool exact[QB_CODES + 1];
+    int num_bins = 1;
+    for (int64_t k = 1; k < size && num_bins < max_bins; k++) {
         starts[num_bins] = k;
-        num_bins += bin > previous;
-        previous = QB_MAX(bin, previous);
+        exact[num_bins] = (k <= ends) | (k >= size - ends) | (values[k] - values[k - 1] > wide);
+        num_bins += exact[num_bins] | (bins[k] > bins[k - 1]);
     }
     starts[num_bins] = size;
     for (int b = 1; b < num_bins; b++) {
         int64_t slack = (QB_MIN(starts[b] - starts[b - 1], starts[b + 1] - starts[b]) - 1) / 3;
+        slack *= !exact[b];
         edges[b - 1] = short_edge(values, starts[b] - 1 - slack, starts[b] + slack);
     }
     return QB_MAX(num_bins - 1, 0);

@@ -51,3 +51,27 @@ void KERNEL(histogram)(const qb_cell *cells, int count, const int32_t *pairs, co
     while (waiting--)
         add_dense(1, dense + waiting, dense_sums + waiting, pairs);
 }
+
+void KERNEL(add_rows)(const qb_sample *sample, const uint64_t *rows, const qb_pair *pairs,
+                      qb_pair *bins) {
+    const int32_t *starts = sample->starts;
+    const uint16_t *entries = sample->entries;
+    qb_pair total = {0};
+    for (int word = 0; 64 * word < sample->count; word++) {
+        for (uint64_t bits = rows[word]; bits; bits &= bits - 1) {
+            int row = 64 * word + __builtin_ctzll(bits);
+            qb_pair pair = pairs[row];
+            total += pair;
+            for (int k = starts[row], end = starts[row + 1]; k < end; k += QB_ENTRY_RUN)
+                UNROLLED for (int j = 0; j < QB_ENTRY_RUN; j++) bins[entries[k + j]] += pair;
+        }
+    }
+    const qb_coarse_bins *coarse = &sample->coarse;
+    for (int32_t j = 0; j < coarse->num_columns; j++) {
+        qb_pair rest = total;
+        for (int bin = coarse->starts[j]; bin < coarse->starts[j + 1]; bin++)
+            rest -= bins[bin];
+        if (coarse->starts[j] < coarse->starts[j + 1])
+            bins[coarse->starts[j] + coarse->usual[j]] = rest;
+    }
+}

@@ -2,26 +2,27 @@
 #include "kernels/simd.h"
 
 /* A learner's votes on a block are too short a run for the processor to fetch ahead by itself. */
-INLINE const int8_t *votes_from(const qb_votes *votes, int64_t learner, int64_t start, int count) {
-    const int8_t *own = votes->values + learner * votes->num_rows + start;
-    for (int k = 0; k < count && learner + 2 < votes->num_learners; k += QB_ALIGN)
-        __builtin_prefetch(own + 2 * votes->num_rows + k);
+INLINE const int8_t *votes_from(const qb_vote_block *votes, int64_t learner) {
+    const int8_t *own = votes->values + learner * votes->stride;
+    bool far = votes->stride > QB_GRAM_STRIDE && learner + 2 < votes->num_learners;
+    for (int k = 0; far && k < votes->count; k += QB_ALIGN)
+        __builtin_prefetch(own + 2 * votes->stride + k);
     return own;
 }
 
 /* Learners are summed in 16 bits, in runs that cannot overflow. */
-void KERNEL(add_up)(const qb_votes *votes, int64_t start, int count, const int32_t *points,
-                    int32_t *restrict totals) {
+void KERNEL(add_up)(const qb_vote_block *votes, const int32_t *points, int32_t *restrict totals) {
+    int count = votes->count;
     memset(totals, 0, count * sizeof *totals);
     for (int32_t i = 0; i < votes->num_learners;) {
-        int16_t run[QB_TOTAL_ROWS];
+        int16_t run[QB_GRAM_ROWS];
         memset(run, 0, count * sizeof *run);
         int32_t first = i, room = INT16_MAX / votes->largest;
         for (; i < votes->num_learners && (i == first || abs(points[i]) <= room); i++) {
             int32_t weight = points[i];
             if (!weight)
                 continue;
-            const int8_t *restrict own = votes_from(votes, i, start, count);
+            const int8_t *restrict own = votes_from(votes, i);
             room -= abs(weight);
             for (int row = 0; room < 0 && row < count; row++)
                 totals[row] += weight * own[row];
@@ -51,7 +52,7 @@ INLINE void multiply_tile(const qb_gram_block *b, int i, int j, int padded, int 
             }
         }
     UNROLLED for (int r = 0; r < TILE_ROWS; r++) {
-        int64_t factor = (int64_t)1 << (i + r <= b->votes->num_learners ? shift : 0);
+        int64_t factor = (int64_t)1 << (i + r <= b->votes.num_learners ? shift : 0);
         UNROLLED for (int c = 0; c < TILE_COLUMNS; c++) {
             b->sums[(int64_t)(i + r) * b->size + j + c] += factor * sum_of_lanes(sums[r][c]);
         }
@@ -60,9 +61,9 @@ INLINE void multiply_tile(const qb_gram_block *b, int i, int j, int padded, int 
 
 /* Exact in 16-bit products: h is taken a few bits at a time, from its lowest set bit. */
 void KERNEL(gram)(const qb_gram_block *b) {
-    const qb_votes *votes = b->votes;
-    const int32_t *pairs = b->pairs + 2 * b->start;
-    int m = votes->num_learners, count = b->count, padded = (int)qb_round_up(count, 2 * QB_PAD);
+    const qb_vote_block *votes = &b->votes;
+    const int32_t *pairs = b->pairs;
+    int m = votes->num_learners, count = votes->count, padded = (int)qb_round_up(count, 2 * QB_PAD);
     int bits = votes->largest == 1 ? 15 : 10;
     for (int64_t i = 0; i < b->size; i++) {
         int used = i < m ? count : 0;
@@ -84,7 +85,7 @@ void KERNEL(gram)(const qb_gram_block *b) {
         for (int row = 0; row < count; row++)
             weights[row] = (int16_t)((pairs[2 * row + 1] >> shift) & ((1 << bits) - 1));
         for (int64_t i = 0; i < m; i++) {
-            const int8_t *restrict own = votes_from(votes, i, b->start, count);
+            const int8_t *restrict own = votes_from(votes, i);
             int16_t *restrict left = b->left + i * QB_GRAM_STRIDE;
             int16_t *restrict right = b->right + i * QB_GRAM_STRIDE;
             for (int row = 0; row < count; row++) {

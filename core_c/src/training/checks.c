@@ -30,11 +30,12 @@ qb_status qb_check_edges(const qb_edges *edges, qb_error *error) {
     return QB_OK;
 }
 
-qb_status qb_check_learners(const qb_learners *learners, int32_t num_columns, qb_error *error) {
-    QB_REQUIRE(learners && learners->count >= 0, "the number of learners is negative");
-    for (int32_t i = 0; i < learners->count; i++)
-        QB_REQUIRE(learners->columns[i] >= 0 && learners->columns[i] < num_columns,
-                   "learner %d reads column %d, which does not exist", i, learners->columns[i]);
+qb_status qb_check_rules(const qb_rules *rules, int32_t num_columns, qb_error *error) {
+    QB_REQUIRE(rules && rules->count >= 0 && rules->width >= 1 && rules->width <= QB_MAX_CONDITIONS,
+               "rules must have 1 to %d slots", QB_MAX_CONDITIONS);
+    for (int64_t k = 0; k < (int64_t)rules->count * rules->width; k++)
+        QB_REQUIRE(rules->conditions[k].column < num_columns,
+                   "a rule reads column %d, which does not exist", rules->conditions[k].column);
     return QB_OK;
 }
 

@@ -4,7 +4,8 @@
 enum {
     GROUP = 16, /* columns sampled together, which share cache lines in a row-major table */
     DIGITS = 3, /* bytes of a key that one radix sort orders */
-    LONG_TIE = 24
+    LONG_TIE = 24,
+    TAIL_VALUES = 5 /* made up beyond each end of the sample */
 };
 
 typedef struct found_edges {
@@ -15,15 +16,12 @@ typedef struct found_edges {
 typedef struct workspace {
     qb_arena arena;
     uint64_t *keys, *spare;
-    double *values, *counts;
+    double *values, *scratch;
 } workspace;
 
 typedef struct job {
     const qb_table *table;
-    int64_t num_sampled;
-    const int64_t *sampled;
-    int32_t max_bins;
-    const int32_t *categories;
+    qb_sampling by;
     workspace *spaces;
     double **edges;
     int64_t *counts;
@@ -89,45 +87,65 @@ static void sort_keys(uint64_t *keys, uint64_t *spare, int64_t count) {
     }
 }
 
-/* Zeros are counted apart, because they fill sparse data. */
+/* Zeros are noted apart, because they fill sparse data. */
 typedef struct sample {
     uint64_t *keys;
     int64_t count;
-    double zeros;
+    bool zeros;
 } sample;
 
 static void add_value(sample *s, double value) {
     s->keys[s->count] = key_of(value);
     s->count += (value != 0) & (fabs(value) < INFINITY);
-    s->zeros += value == 0;
+    s->zeros |= value == 0;
 }
 
-static int64_t distinct_values(const sample *s, workspace *w) {
+/* Writes them rising, and returns how many. */
+static int64_t distinct_values(sample *s, uint64_t *spare, double *values) {
     uint64_t *keys = s->keys;
-    sort_keys(keys, w->spare, s->count);
+    if (s->zeros)
+        keys[s->count++] = key_of(0);
+    sort_keys(keys, spare, s->count);
     int64_t distinct = 0;
-    double zeros = s->zeros;
-    for (int64_t k = 0; k < s->count || zeros > 0;) {
-        if (zeros > 0 && (k == s->count || keys[k] >> 63)) {
-            w->values[distinct] = 0;
-            w->counts[distinct++] = zeros;
-            zeros = 0;
-            continue;
-        }
-        int64_t first = k;
-        while (k < s->count && keys[k] == keys[first])
-            k++;
-        w->values[distinct] = value_of(keys[first]);
-        w->counts[distinct++] = (double)(k - first);
+    for (int64_t k = 0; k < s->count; k++) {
+        values[distinct] = value_of(keys[k]);
+        distinct += !k || keys[k] != keys[k - 1];
     }
     return distinct;
 }
 
+/* Rows outside the sample may hold a rare flag or a far cluster. This steps out from the sample's
+ * last value toward the column's own extreme, each time eight times as far. Returns how often. */
+static int add_tail(double *last, int64_t size, int outward, double extreme) {
+    int inside = (int)QB_MIN(size - 1, 3), count = 0;
+    double end = *last, distance = extreme - end;
+    double spacing = inside ? fabs(end - last[-outward * inside]) / inside : INFINITY;
+    if (!(outward * distance > 0 && isfinite(distance)))
+        return 0;
+    for (int k = TAIL_VALUES - 1; k >= 0; k--) {
+        double value = k ? end + ldexp(distance, -3 * k) : extreme;
+        if (!k || fabs(value - end) > spacing)
+            last[outward * ++count] = value;
+    }
+    return count;
+}
+
+static int numeric_edges(const job *job, int32_t column, sample *s, workspace *w, double *edges) {
+    double *values = w->values + TAIL_VALUES;
+    int64_t size = distinct_values(s, w->spare, values);
+    if (job->by.ranges && size) {
+        int below = add_tail(values, size, -1, job->by.ranges[2 * column]);
+        size += below + add_tail(values + size - 1, size, 1, job->by.ranges[2 * column + 1]);
+        values -= below;
+    }
+    return job->kernels->cut(values, w->scratch, size, job->by.max_bins, edges);
+}
+
 static void sample_sparse(const job *job, const qb_column *column, sample *s) {
-    int64_t step = QB_MAX(1, qb_ceil_div(column->num_stored, job->num_sampled));
+    int64_t step = QB_MAX(1, qb_ceil_div(column->num_stored, job->by.num_sampled));
     for (int64_t k = 0; k < column->num_stored; k += step)
         add_value(s, qb_value_at(column, k));
-    s->zeros += (double)(job->table->num_rows - column->num_stored) / (double)step;
+    s->zeros |= column->num_stored < job->table->num_rows;
 }
 
 static qb_status group_task(void *context, int64_t group, int worker, qb_error *error) {
@@ -137,30 +155,29 @@ static qb_status group_task(void *context, int64_t group, int worker, qb_error *
     const qb_column *columns = job->table->columns + first;
     sample samples[GROUP];
     for (int c = 0; c < size; c++) {
-        samples[c] = (sample){.keys = w->keys + c * (job->num_sampled + 1)};
+        samples[c] = (sample){.keys = w->keys + c * (job->by.num_sampled + 1)};
         if (columns[c].num_stored >= 0)
             sample_sparse(job, &columns[c], &samples[c]);
     }
-    for (int64_t start = 0; start < job->num_sampled; start += 64) {
-        int64_t end = QB_MIN(start + 64, job->num_sampled);
+    for (int64_t start = 0; start < job->by.num_sampled; start += 64) {
+        int64_t end = QB_MIN(start + 64, job->by.num_sampled);
         for (int c = 0; c < size; c++) {
             qb_column column = columns[c];
-            if (column.num_stored >= 0 || (job->categories && job->categories[first + c]))
+            if (column.num_stored >= 0 || (job->by.categories && job->by.categories[first + c]))
                 continue;
             sample s = samples[c];
             for (int64_t k = start; k < end; k++)
-                add_value(&s, qb_value_at(&column, job->sampled[k]));
+                add_value(&s, qb_value_at(&column, job->by.sampled[k]));
             samples[c] = s;
         }
     }
     for (int c = 0; c < size; c++) {
         double edges[QB_MAX_EDGES];
-        int count = job->categories ? job->categories[first + c] : 0;
+        int count = job->by.categories ? job->by.categories[first + c] : 0;
         for (int k = 0; k < count; k++)
             edges[k] = k + 0.5;
         if (!count)
-            count = job->kernels->cut(w->values, w->counts, distinct_values(&samples[c], w),
-                                      job->max_bins, edges);
+            count = numeric_edges(job, first + c, &samples[c], w, edges);
         if (!(job->edges[first + c] = QB_NEW(&w->arena, double, count)))
             return QB_OUT_OF_MEMORY(error);
         memcpy(job->edges[first + c], edges, count * sizeof *edges);
@@ -190,10 +207,11 @@ static qb_status collect(const job *job, qb_edges **edges, qb_error *error) {
     return QB_OK;
 }
 
-qb_status qb_edges_find(const qb_table *table, int64_t num_sampled, const int64_t *sampled,
-                        int32_t max_bins, const int32_t *categories, int32_t num_threads,
+qb_status qb_edges_find(const qb_table *table, const qb_sampling *sampling, int32_t num_threads,
                         qb_edges **edges, qb_error *error) {
     QB_TRY(qb_check_table(table, error));
+    const int64_t num_sampled = sampling->num_sampled, *sampled = sampling->sampled;
+    const int32_t max_bins = sampling->max_bins, *categories = sampling->categories;
     QB_REQUIRE(max_bins >= 2 && max_bins <= QB_MAX_EDGES + 1, "max_bins must be 2 to %d",
                QB_MAX_EDGES + 1);
     QB_REQUIRE(num_sampled >= 1 && num_sampled < INT32_MAX, "the sample must hold a row");
@@ -209,19 +227,17 @@ qb_status qb_edges_find(const qb_table *table, int64_t num_sampled, const int64_
     QB_TRY(qb_dispatch(&kernels, error));
     QB_SCRATCH(scratch);
     job job = {table,
-               num_sampled,
-               sampled,
-               max_bins,
-               categories,
+               *sampling,
                QB_NEW(&scratch, workspace, threads),
                QB_NEW(&scratch, double *, table->num_columns),
                QB_NEW(&scratch, int64_t, table->num_columns),
                kernels};
+    int64_t room = num_sampled + 2 * TAIL_VALUES + 2;
     for (int t = 0; t < threads && !scratch.failed; t++)
         job.spaces[t] = (workspace){.keys = QB_NEW(&scratch, uint64_t, GROUP *(num_sampled + 1)),
-                                    .spare = QB_NEW(&scratch, uint64_t, num_sampled),
-                                    .values = QB_NEW(&scratch, double, num_sampled + 1),
-                                    .counts = QB_NEW(&scratch, double, num_sampled + 1)};
+                                    .spare = QB_NEW(&scratch, uint64_t, num_sampled + 1),
+                                    .values = QB_NEW(&scratch, double, room),
+                                    .scratch = QB_NEW(&scratch, double, room)};
     if (scratch.failed)
         return QB_OUT_OF_MEMORY(error);
     qb_status status = qb_parallel(threads, groups, group_task, &job, NULL, error);

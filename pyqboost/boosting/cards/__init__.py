@@ -1,1 +1,0 @@
-"""A fitted scorecard for people and for other programs: text, frames, a report and exports."""

@@ -1,0 +1,126 @@
+"""A scorecard as one SELECT: it reads the cells, adds up the points, and applies the link."""
+
+from collections.abc import Sequence
+from itertools import pairwise, zip_longest
+from typing import Any
+
+from pyqboost.scorecards.card import Card
+from pyqboost.scorecards.exports.dialects import DIALECTS, Dialect
+from pyqboost.scorecards.exports.keys import key_test
+from pyqboost.scorecards.exports.sql_cells import PREVIOUS, UNREADABLE, CellReader
+from pyqboost.scorecards.scorecard import Condition
+from pyqboost.tables.schema import Column
+
+# Databases limit the depth of an expression, so long sums are nested in runs of this length.
+_RUN = 64
+
+
+def _double(value: float) -> str:
+    """Without an exponent, a number is a DECIMAL, which rounds otherwise."""
+    return repr(value) if "e" in repr(value) else f"{value!r}e0"
+
+
+def _joined(terms: Sequence[str], between: str) -> str:
+    if len(terms) <= _RUN:
+        return between.join(terms)
+    runs = (terms[k : k + _RUN] for k in range(0, len(terms), _RUN))
+    return _joined([f"({_joined(run, between)})" for run in runs], between)
+
+
+def _refuse_alike(names: Sequence[str]) -> None:
+    for first, second in pairwise(sorted(names, key=str.lower)):
+        if first.lower() == second.lower():
+            raise ValueError(f"SQL cannot tell the name {first!r} from {second!r}")
+
+
+def _test(condition: Condition, column: Column, value: str, reader: CellReader) -> str:
+    """It is NULL or false where the condition fails."""
+    if condition.categories is not None:
+        keys, negated = key_test(condition, column)
+        test = reader.one_of(value, keys) if keys else f"{value} <> {value}"
+        test = f"NOT {test}" if negated else test
+    else:
+        ends = (">", condition.low), ("<=", condition.high)
+        tests = [f"{value} {sign} {_double(end)}" for sign, end in ends if end is not None]
+        test = " AND ".join(tests) or f"{value} {'<>' if condition.negated else '='} {value}"
+    return f"({test} OR {value} IS NULL)" if condition.missing else test
+
+
+def _label(label: Any, sql: Dialect) -> str:
+    if isinstance(label, str):
+        return sql.string(label)
+    return _double(label) if isinstance(label, float) else str(label).upper()
+
+
+def _outputs(card: Card, totals: list[str], sql: Dialect) -> list[str]:
+    """The prediction, and then each class's probability."""
+    scores = [
+        f"({_double(intercept)} + {_double(scale)} * {total})"
+        for (intercept, scale), total in zip(card.intercepts_and_scales, totals, strict=True)
+    ]
+    if not card.classes:
+        return [f"EXP{scores[0]}" if card.scorecard.link == "log" else scores[0]]
+    labels = [_label(label, sql) for label in card.classes]
+    if card.binary:
+        yes, no, total = labels[card.positive], labels[1 - card.positive], totals[0]
+        choice = f"CASE WHEN {total} >= {card.cut} THEN {yes} WHEN {total} < {card.cut} THEN {no} END"
+        return [choice, *[f"1 / (1 + EXP({sign}{scores[0]}))" for sign in ("", "-")][:: card.sign]]
+    wins = (
+        _joined([f"{own} >= {other}" for other in scores[k + 1 :] or [own]], " AND ")
+        for k, own in enumerate(scores)
+    )
+    choices = "".join(f"\n    WHEN {win} THEN {own}" for win, own in zip(wins, labels, strict=True))
+    odds = _joined([f"EXP{score}" for score in scores], " + ")
+    return [f"CASE{choices} END", *(f"EXP{own} / ({odds})" for own in scores)]
+
+
+def _select(columns: Sequence[str], source: str) -> str:
+    listed = ",\n    ".join(columns)
+    return f"  SELECT\n    {listed}\n  FROM {source} AS t"
+
+
+def write(card: Card, name: str = "data", dialect: str = "sqlite") -> bytes:
+    """Gives the prediction, the probabilities and the points, then the columns of table `name`."""
+    if dialect not in DIALECTS:
+        raise ValueError(f"the dialect must be one of {', '.join(DIALECTS)}, not {dialect!r}")
+    sql, columns, used = DIALECTS[dialect], card.schema.columns, card.predictor.used
+    reader, points = CellReader(sql), [f"total_{own}" for own in card.point_names]
+    _refuse_alike([columns[index].name for index in used])
+    _refuse_alike(points)
+
+    # SQLite would read an unknown name as a string, were it not qualified.
+    stages = [reader.stages(f"t.{sql.name(columns[k].name)}", columns[k]) for k in used]
+    steps, values, helpers = [], dict.fromkeys(used, ""), []
+    source = ".".join(map(sql.name, name.split(".")))
+    for depth, expressions in enumerate(zip_longest(*stages)):
+        listed = ["t.*"]
+        for index, expression in zip(used, expressions, strict=True):
+            if expression is not None:
+                helpers.append(f"qboost_{index}" + f"_{depth}" * (depth > 0))
+                listed.append(f"{expression.replace(PREVIOUS, values[index])} AS {helpers[-1]}")
+                values[index] = f"t.{helpers[-1]}"
+        steps.append(f"qboost_cells_{depth} AS (\n{_select(listed, source)}\n)")
+        source = f"qboost_cells_{depth}"
+
+    tests = [
+        " AND ".join(_test(own, columns[own.column], values[own.column], reader) for own in r.conditions)
+        for r in card.rules
+    ]
+    faults = [f"ABS({values[k]}) >= {UNREADABLE}" for k in used if columns[k].type != "category"]
+    start = f"CASE WHEN {_joined(faults, ' OR ')} THEN NULL ELSE 0 END" if faults else "0"
+    totals = []
+    for output, total in enumerate(points):
+        terms = [
+            f"CASE WHEN {test} THEN {rule.points[output]} ELSE 0 END"
+            for test, rule in zip(tests, card.rules, strict=True)
+            if rule.points[output]
+        ]
+        summed = _joined([start, *terms], "\n      + ")
+        totals.append(f"{summed}\n      AS {sql.name(total)}")
+    own_columns = "t." + (sql.without.format(", ".join(helpers)) if sql.without and helpers else "*")
+    steps.append(f"qboost_totals AS (\n{_select([*totals, own_columns], source)}\n)")
+
+    outputs = _outputs(card, [f"t.{sql.name(total)}" for total in points], sql)
+    named = zip(outputs, ["prediction", *card.probability_names], strict=True)
+    final = _select([*(f"{value} AS {sql.name(own)}" for value, own in named), "t.*"], "qboost_totals")
+    return ("WITH " + ", ".join(steps) + f"\n{final.lstrip()}\n").encode()
