@@ -73,5 +73,6 @@ inline qb_options interruptible(int32_t threads) {
 void bind_choosing(py::module_ &module);
 void bind_coding(py::module_ &module);
 void bind_detection(py::module_ &module);
+void bind_sampling(py::module_ &module);
 void bind_solving(py::module_ &module);
 void bind_training(py::module_ &module);

@@ -16,6 +16,7 @@ PYBIND11_MODULE(_core, module) {
     bind_choosing(module);
     bind_coding(module);
     bind_detection(module);
+    bind_sampling(module);
     bind_solving(module);
     bind_training(module);
 }
