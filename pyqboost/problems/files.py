@@ -5,7 +5,7 @@ import io
 import json
 import re
 import zlib
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -14,14 +14,13 @@ from pathlib import Path
 import numpy as np
 
 from pyqboost._files import PathLike
+from pyqboost.problems.arrays import NPY_MAGIC, NPZ_MAGIC, read_npy, read_npz
+from pyqboost.problems.matrix_market import banner_of, read_matrix_market
 from pyqboost.problems.problem import Problem, Vartype
-from pyqboost.problems.terms import Lines, Terms, read_terms, refuse
+from pyqboost.problems.terms import MAX_BYTES, TOO_LARGE, Lines, Terms, read_terms, refuse
 
-MAX_BYTES = 2**30
-
-_TOO_LARGE = "a problem file may hold 1 GiB at most"
 _CHUNK = 2**22
-_DIMOD_MAGIC = b"DIMOD"
+_DIMOD_MAGIC, _GZIP_MAGIC = b"DIMOD", b"\x1f\x8b"
 _VARTYPE = re.compile(r"^[ \t]*#.*?vartype\s*[:=]\s*(SPIN|BINARY)", re.IGNORECASE | re.MULTILINE)
 
 
@@ -87,12 +86,15 @@ def _orlib(lines: Lines) -> list[Instance]:
     return instances
 
 
+def _cut(edges: Terms) -> Problem:
+    """The cut is the sum of w (1 - s_i s_j) / 2, and the energy is its negative."""
+    return _problem(edges._replace(values=edges.values / 2), "SPIN", -edges.values.sum() / 2)
+
+
 def _gset(lines: Lines) -> list[Instance]:
     terms = _sized(lines)
     refuse(lines.part(1), terms.rows == terms.columns, "a graph to cut has no loops")
-    # The cut is the sum of w (1 - s_i s_j) / 2.
-    problem = _problem(terms._replace(values=terms.values / 2), "SPIN", -terms.values.sum() / 2)
-    return [Instance(problem, range(1, terms.size + 1), "gset", -1)]
+    return [Instance(_cut(terms), range(1, terms.size + 1), "gset", -1)]
 
 
 def _qbsolv(lines: Lines) -> list[Instance]:
@@ -110,6 +112,38 @@ def _list(vartype: Vartype, name: str, lines: Lines) -> list[Instance]:
     return [Instance(problem, labels.tolist(), name)]
 
 
+def _edges(adjacency: Terms) -> Terms:
+    """Each edge once, from a matrix that is symmetric or gives no edge in both directions."""
+    from scipy.sparse import csr_array
+
+    size, rows, columns, values = adjacency
+    matrix = csr_array((values, (rows, columns)), (size, size))
+    if matrix.diagonal().any():
+        raise ValueError("a graph to cut has no loops, but the matrix's diagonal is not zero")
+    if not (matrix != matrix.T).nnz:
+        return adjacency._replace(values=values / 2)
+    if (matrix != 0).multiply(matrix.T != 0).count_nonzero():
+        raise ValueError("the matrix of a graph to cut must be symmetric, or give each edge once")
+    return adjacency
+
+
+def _matrix(read: Callable[[], Terms], name: str, first: int, format: str | None) -> list[Instance]:
+    """A matrix stands for x'Mx over bits, unless the format gives it another meaning."""
+    if format not in (None, name, "qubo", "ising", "gset"):
+        raise ValueError(
+            f"this is an {name} file, not {format}: leave out --format, or give qubo, ising or gset"
+        )
+    entries = read()
+    labels = range(first, first + entries.size)
+    if not np.isfinite(entries.values).all():
+        place = np.isfinite(entries.values).argmin()
+        row, column = labels[entries.rows[place]], labels[entries.columns[place]]
+        raise ValueError(f"the entry ({row}, {column}) must be finite")
+    if format == "gset":
+        return [Instance(_cut(_edges(entries)), labels, name, -1)]
+    return [Instance(_problem(entries, "SPIN" if format == "ising" else "BINARY"), labels, name)]
+
+
 _READERS: dict[str, Callable[[Lines], list[Instance]]] = {
     "qbsolv": _qbsolv,
     "gset": _gset,
@@ -118,7 +152,8 @@ _READERS: dict[str, Callable[[Lines], list[Instance]]] = {
     "ising": partial(_list, "SPIN", "ising"),
     "qubo": partial(_list, "BINARY", "qubo"),
 }
-FORMATS = (*_READERS, "dimod")
+_MARKS = {"mtx": "a %%MatrixMarket banner", "npy": "NumPy's header", "npz": "a zip header"}
+FORMATS = (*_READERS, "dimod", *_MARKS)
 
 
 def _format_of(lines: Lines) -> str:
@@ -159,10 +194,25 @@ def _read(raw: bytes, format: str | None) -> list[Instance]:
         if format not in (None, "dimod"):
             raise ValueError(f"this is a dimod file, not {format}")
         return _dimod_model(raw)
+    if raw.startswith(NPY_MAGIC):
+        return _matrix(partial(read_npy, raw), "npy", 0, format)
+    if raw.startswith(NPZ_MAGIC):
+        return _matrix(partial(read_npz, raw), "npz", 0, format)
+    if b"\0" in raw[:4096]:
+        raise ValueError("it holds NUL bytes, so is neither UTF-8 text nor a known binary format")
+    return _read_text(raw, format)
+
+
+def _read_text(raw: bytes, format: str | None) -> list[Instance]:
     text = io.TextIOWrapper(io.BytesIO(raw), "utf-8-sig", "replace").read()
     lines = Lines.of(text)
     if not lines.texts:
         raise ValueError("the file holds no problem")
+    remarks = "".join(islice(io.StringIO(text[:_CHUNK]), lines.numbers[0]))
+    if (banner := banner_of(remarks)) is not None:
+        return _matrix(partial(read_matrix_market, lines, banner), "mtx", 1, format)
+    if format in _MARKS:
+        raise ValueError(f"an {format} file starts with {_MARKS[format]}, and this one does not")
     if declared := _VARTYPE.search(text[:4096]):
         own = "ising" if declared[1].upper() == "SPIN" else "qubo"
         if format not in (None, "dimod", own):
@@ -173,14 +223,32 @@ def _read(raw: bytes, format: str | None) -> list[Instance]:
     return _READERS[format or _format_of(lines)](lines)
 
 
+def _chunks(stream: io.BufferedIOBase) -> Iterator[bytes]:
+    """A pipe or a packed stream does not say how long it is."""
+    for count, chunk in enumerate(iter(partial(stream.read, _CHUNK), b"")):
+        if count * _CHUNK + len(chunk) > MAX_BYTES:
+            raise ValueError(TOO_LARGE)
+        yield chunk
+
+
+def _unpacked(raw: bytes) -> bytes:
+    """The first pass keeps nothing, so a small file that unpacks past the limit takes no memory."""
+    with gzip.open(io.BytesIO(raw)) as stream:
+        size = sum(map(len, _chunks(stream)))
+        stream.rewind()
+        return stream.read(size)
+
+
 def read_problems(path: PathLike, format: str | None = None) -> list[Instance]:
     """Read the problems in a file, which may be gzipped. Only OR-Library files hold several.
 
     Parameters
     ----------
     path : str or path
-    format : {"qbsolv", "gset", "orlib", "biqmac", "ising", "qubo", "dimod"}, optional
-        Needed only where the file's contents fit more than one.
+    format : {"qbsolv", "gset", "orlib", "biqmac", "ising", "qubo", "dimod", "mtx", "npy", \
+"npz"}, optional
+        Needed only where the file's contents fit more than one. The last three hold a matrix M,
+        which stands for the QUBO ``x @ M @ x``; "ising" or "gset" reads it as spins or as a graph.
 
     Examples
     --------
@@ -195,11 +263,9 @@ def read_problems(path: PathLike, format: str | None = None) -> list[Instance]:
         raise ValueError(f"format must be one of {FORMATS}, not {format!r}")
     try:
         if Path(path).stat().st_size > MAX_BYTES:
-            raise ValueError(_TOO_LARGE)
-        with (gzip.open if Path(path).suffix.lower() == ".gz" else open)(path, "rb") as stream:
-            raw = b"".join(islice(iter(partial(stream.read, _CHUNK), b""), MAX_BYTES // _CHUNK + 1))
-        if len(raw) > MAX_BYTES:
-            raise ValueError(_TOO_LARGE)
-        return _read(raw, format)
+            raise ValueError(TOO_LARGE)
+        with open(path, "rb") as stream:
+            raw = b"".join(_chunks(stream))
+        return _read(_unpacked(raw) if raw.startswith(_GZIP_MAGIC) else raw, format)
     except (ValueError, EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise ValueError(f"{path}: {error}") from None

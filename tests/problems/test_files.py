@@ -10,8 +10,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from oracles import all_states
 
-from pyqboost.problems import read_problems
-
 BODY = "1 1 3\n1 2 -2\n2 3 0.5\n"
 
 # Each file, with its objective written out from the format's definition.
@@ -24,6 +22,10 @@ FILES = {
     "orlib": ("1\n3 3\n" + BODY, lambda a, b, c: 3 * a - 4 * a * b + b * c),
     "gset": ("3 2\n1 2 -2\n3 2 5\n", lambda a, b, c: -2 * (a != b) + 5 * (b != c)),
     "ising": ("#\n" + BODY, lambda a, b, c: 3 * a - 2 * a * b + 0.5 * b * c),
+    "mtx": (
+        "%%MatrixMarket matrix coordinate real symmetric\n% a remark\n3 3 3\n" + BODY,
+        lambda a, b, c: 3 * a - 4 * a * b + b * c,
+    ),
     "qubo": (BODY, lambda a, b, c: 3 * a - 2 * a * b + 0.5 * b * c),
 }
 SAVED_AS = [
@@ -32,15 +34,6 @@ SAVED_AS = [
     lambda text: text.replace(" ", "\t").upper().rstrip(),
     lambda text: "# A title\n" + text.replace(" ", ", "),
 ]
-
-
-@pytest.fixture
-def read(tmp_path):
-    def reading(content, format=None, name="problem"):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_problems(tmp_path / name, format)
-
-    return reading
 
 
 @pytest.mark.parametrize("format", FILES)
@@ -55,8 +48,9 @@ def test_signs_and_factors(read, format, save):
 
 @pytest.mark.parametrize("format", FILES)
 def test_a_format_is_deduced_or_asked_for(read, format):
-    if format in ("qbsolv", "orlib", "biqmac"):
-        assert read(gzip.compress(FILES[format][0].encode()), name="p.gz")[0].format == format
+    if format in ("qbsolv", "orlib", "biqmac", "mtx"):
+        assert read(gzip.compress(FILES[format][0].encode()))[0].format == format
+        assert read(FILES[format][0], name="unpacked by the browser.gz")[0].format == format
     else:
         with pytest.raises(ValueError, match=f"--format .*{format}"):
             read(FILES[format][0])
