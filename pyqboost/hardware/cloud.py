@@ -7,8 +7,10 @@ from typing import Any, Self
 
 from pyqboost._arguments import check_integer, check_real
 from pyqboost._types import States
+from pyqboost.hardware.account import Account
 from pyqboost.hardware.chip import MAPPINGS
-from pyqboost.hardware.service import Account, Limits, Service
+from pyqboost.hardware.jobs import Limits
+from pyqboost.hardware.service import Service
 from pyqboost.hardware.tiles import MappedSampler, Random, Reads
 from pyqboost.problems import Problem
 from pyqboost.problems.labelled import as_bqm
@@ -36,9 +38,11 @@ class DWave(MappedSampler):
     budget : float, default=20
         Seconds of solver time that this object and its clones in this process may use in all.
     timeout : float, default=600
-        Seconds to wait for a batch's answers, after which its jobs are cancelled.
+        Seconds to wait for a batch's answers, after which its jobs are cancelled. It may be
+        infinite.
     retries : int, default=3
-        After a rate limit, a server error, a lost connection or an offline solver.
+        After a rate limit, a server error, a lost connection or an offline solver. A job that the
+        service may have taken is never sent again.
     retry_delay : float, default=1
         Seconds before the first retry. It doubles each time.
     chain_strength, method, folds, pack : optional
@@ -54,6 +58,7 @@ class DWave(MappedSampler):
     ----------
     seconds_used : float
     num_jobs : int
+        Both include any job that was cancelled or lost, because it may have run.
     broken_chains : float or None
         The share of chains that were broken in the last batch.
 

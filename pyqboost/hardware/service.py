@@ -1,50 +1,28 @@
-"""One open connection to D-Wave's service: jobs, their cost, retries and timeouts."""
+"""One of D-Wave's solvers: its limits, the cost of a job, and problems and answers on the wire."""
 
+import json
 import logging
 import re
-import threading
-import time
-from collections.abc import Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass, field
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from operator import methodcaller
 from typing import Any
 
 import dimod
 
-from pyqboost._arguments import check_integer
-from pyqboost.samplers import SolverError
+from pyqboost._arguments import check_integer, check_real
+from pyqboost.hardware.account import Account
+from pyqboost.hardware.jobs import Batch, Job, Limits, State
+from pyqboost.hardware.sapi import Connection, Fault, Message, as_faults
 
 _TOKENS = re.compile(r"""(token['"]?\s*[=:]\s*['"])[^'"]+""", re.IGNORECASE)
 
+# A QPU's estimate is only typical, and it is all that we learn of a job whose answer is lost.
+_MARGIN = 1.05
 
-class BudgetError(SolverError):
-    """The next jobs would pass the budget, so none of them was sent."""
-
-
-@dataclass
-class Account:
-    """What an estimator and its clones share: the token, and the time spent."""
-
-    token: str | None = field(default=None, repr=False)
-    seconds: float = 0.0
-    num_jobs: int = 0
-    _lock: threading.Lock = field(default_factory=threading.Lock, repr=False, compare=False)
-
-    def __deepcopy__(self, memo: Any) -> "Account":
-        return self
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Account, (None, self.seconds, self.num_jobs)
-
-    def charge(self, seconds: float, jobs: int = 0, budget: float = float("inf")) -> None:
-        with self._lock:
-            if self.seconds + seconds > budget:
-                raise BudgetError(
-                    f"the next jobs need {seconds:.3g} s, and {self.seconds:.3g} s of the budget "
-                    f"of {budget:g} s are spent; raise DWave(budget=...) to go on"
-                )
-            self.seconds += seconds
-            self.num_jobs += jobs
+Settings = dict[str, Any]
 
 
 def _hide_tokens(record: logging.LogRecord) -> bool:
@@ -53,29 +31,30 @@ def _hide_tokens(record: logging.LogRecord) -> bool:
     return True
 
 
-@dataclass(frozen=True)
-class Limits:
-    budget: float
-    timeout: float
-    retries: int
-    retry_delay: float
-
-
-@dataclass
-class _Job:
-    owner: int
-    model: dimod.BinaryQuadraticModel
-    settings: dict[str, Any]
-    seconds: float
-    future: Any = None
+def _open_sampler(kind: type[Any], config: Settings) -> Any:
+    # A constructor that fails leaves its client's threads running, so we keep the object.
+    sampler = object.__new__(kind)
+    try:
+        sampler.__init__(**config)
+    except BaseException as error:
+        if hasattr(sampler, "client"):
+            sampler.close()
+        if not isinstance(error, Exception):
+            raise
+        # The error for a token that is no valid header would spell it out.
+        if isinstance(error, ValueError) and re.search("token|header value", str(error)):
+            raise Fault("", 401) from None
+        raise Fault.of(error) from None
+    return sampler
 
 
 class Service:
-    """Looks like a structured sampler to the mappings, but takes all their jobs at once."""
+    """Looks like a structured sampler to the mappings, but takes all their jobs at once.
 
-    def __init__(
-        self, hybrid: bool, config: dict[str, Any], account: Account, limits: Limits
-    ) -> None:
+    Ocean's sampler chooses the solver, and its client uploads the hybrid solver's files.
+    """
+
+    def __init__(self, hybrid: bool, config: Settings, account: Account, limits: Limits) -> None:
         try:
             from dwave.system import DWaveSampler, LeapHybridSampler
         except ImportError as error:
@@ -86,128 +65,113 @@ class Service:
         self._hybrid, self._account, self.limits = hybrid, account, limits
         config = {**config, **({"token": account.token} if account.token else {})}
         kind = LeapHybridSampler if hybrid else DWaveSampler
-        for attempt in range(limits.retries + 1):
-            # A constructor that fails leaves its client's threads running, so we keep the object.
-            self._sampler = kind.__new__(kind)
-            try:
-                self._sampler.__init__(**config)
-                break
-            except BaseException as error:
-                self.close()
-                self._wait_to_retry([error], attempt)
-        self.properties, self.parameters = self._sampler.properties, self._sampler.parameters
+        self._sampler = limits.retrying(partial(_open_sampler, kind, config))
+        self._solver = self._sampler.solver
+        self._solver.return_matrix = True
+        self._idle: list[Connection] = []
+        self.properties = self._sampler.properties
+        self.parameters = {**self._solver.parameters, "label": []}
         if not hybrid:
             self.nodelist, self.edgelist = self._sampler.nodelist, self._sampler.edgelist
 
     def close(self) -> None:
-        if client := getattr(self._sampler, "client", None):
-            # The client's own wait has no limit, and covers jobs that may never end.
-            client.close(wait=False)
-            for kind in ("submission", "cancel", "poll", "load"):
-                for worker in getattr(client, f"_{kind}_workers", ()):
-                    worker.join(1)
+        while self._idle:
+            self._idle.pop().close()
+        self._sampler.close()
 
-    def _wait_to_retry(self, errors: Sequence[BaseException], attempt: int) -> None:
-        for error in errors:
-            self._raise_unless_passing(error, attempt)
-        time.sleep(self.limits.retry_delay * 2**attempt)
+    @contextmanager
+    def _connection(self) -> Iterator[Connection]:
+        """Threads that share the service each get one of their own."""
+        try:
+            connection = self._idle.pop()
+        except IndexError:
+            connection = Connection(self._sampler.client.config)
+        try:
+            yield connection
+        finally:
+            self._idle.append(connection)
 
-    def _raise_unless_passing(self, error: BaseException, attempt: int) -> None:
-        from dwave.cloud import exceptions
-        from requests import ConnectionError, Timeout
-
-        if not isinstance(error, Exception):
-            raise error
-        code = getattr(error, "error_code", None) or 0
-        passing = exceptions.SolverOfflineError, exceptions.Timeout, ConnectionError, Timeout
-        transient = code == 429 or 500 <= code < 600 or isinstance(error, passing)
-        if transient and attempt < self.limits.retries:
-            return
-        cause = f"{type(error).__name__}: {error}" + f" (HTTP {code})" * bool(code)
-        if code == 401 or "token" in str(error).lower():
-            cause = "the API token is missing or was refused; set DWAVE_API_TOKEN"
-        tries = f" after {attempt + 1} tries" * bool(attempt)
-        # The original error holds the request, and the request holds the token.
-        raise SolverError(f"D-Wave's service failed{tries}: {cause}") from None
-
-    def _jobs_for(self, owner: int, model: Any, settings: dict[str, Any]) -> list[_Job]:
-        """Split the reads so that each job is within the solver's limits."""
+    def _split(self, model: Any, settings: Settings) -> list[tuple[Settings, float]]:
+        """Each job's settings and estimated seconds, within the solver's limits."""
         if self._hybrid:
-            seconds = max(settings.get("time_limit") or 0, self._sampler.min_time_limit(model))
-            return [_Job(owner, model, {**settings, "time_limit": float(seconds)}, seconds)]
+            asked = check_real("time_limit", settings.get("time_limit") or 0)
+            seconds = max(asked, float(self._sampler.min_time_limit(model)))
+            return [({**settings, "time_limit": seconds}, seconds)]
         left = check_integer("num_reads", settings["num_reads"], 1)
         one, two = (
-            self._sampler.solver.estimate_qpu_access_time(
-                len(model), **{**settings, "num_reads": k}
-            )
+            self._solver.estimate_qpu_access_time(len(model), **{**settings, "num_reads": k})
             for k in (1, 2)
         )
         each, longest = two - one, self.properties.get("problem_run_duration_range", (0, 1e6))[1]
+        if not (each > 0 and one <= 0.95 * longest):
+            raise ValueError("with these settings, even one read is outside the solver's run limit")
         most = min(self.properties["num_reads_range"][1], int((0.95 * longest - one) / each) + 1)
-        if most < 1:
-            raise ValueError("with these settings, even one read would pass the solver's run limit")
         counts = [most] * (left // most) + [left % most] * bool(left % most)
         return [
-            _Job(owner, model, {**settings, "num_reads": k}, (one + (k - 1) * each) / 1e6)
-            for k in counts
+            ({**settings, "num_reads": k}, _MARGIN * (one + (k - 1) * each) / 1e6) for k in counts
         ]
 
-    def _submit(self, jobs: Sequence[_Job], files: ExitStack) -> None:
-        self._account.charge(sum(job.seconds for job in jobs), len(jobs), self.limits.budget)
-        for job in jobs:
-            # The hybrid solver takes a file, and the client leaves open any that it makes itself.
-            problem = (
-                files.enter_context(job.model.to_file(version=2)) if self._hybrid else job.model
-            )
-            job.future = self._sampler.solver.sample_bqm(problem, **job.settings)
+    def _upload(self, model: Any) -> str:
+        with model.to_file(version=2) as file, as_faults():
+            return self._solver.upload_bqm(file).result()
 
-    def _collect(self, job: _Job, deadline: float) -> dimod.SampleSet:
-        if not job.future.wait(max(0.0, deadline - time.monotonic())):
-            raise TimeoutError(
-                f"a job had no answer within the timeout of {self.limits.timeout:g} s"
-            )
-        try:
-            samples = job.future.sampleset
-            samples.resolve()
-        except Exception:
-            # A job that the service never took, or says has failed, costs nothing.
-            if job.future.id is None or job.future.remote_status == "FAILED":
-                self._account.charge(-job.seconds, -1)
-            raise
-        used = samples.info.get("timing", {}).get(
-            "qpu_access_time", samples.info.get("charge_time")
-        )
-        self._account.charge(0 if used is None else used / 1e6 - job.seconds)
-        return samples
+    def _encode(self, model: Any, settings: Settings, label: str) -> str:
+        from dwave.cloud.coders import encode_problem_as_qp, encode_problem_as_ref
 
-    def sample_all(self, models: Sequence[Any], settings: dict[str, Any]) -> list[dimod.SampleSet]:
-        """Submit every job before waiting for any, and send again only those that failed."""
+        if self._hybrid:
+            data = encode_problem_as_ref(self.limits.retrying(partial(self._upload, model)))
+        else:
+            terms = dict(model.linear), dict(model.quadratic), model.offset
+            data = encode_problem_as_qp(self._solver, *terms, undirected_biases=True)
+            settings = self._solver.reformat_parameters("ising", settings, self.properties)
+        body = {
+            "solver": self._solver.identity.dict(),
+            "type": "bqm" if self._hybrid else "ising",
+            "data": data,
+            "params": settings,
+            "label": label,
+        }
+        return json.dumps(body, default=methodcaller("tolist"))
+
+    def _decode(self, message: Message) -> tuple[dimod.SampleSet, float | None]:
+        answer = self._solver.decode_response(message)
+        if self._hybrid:
+            samples = answer["sampleset"]
+            microseconds = samples.info.get("charge_time")
+        else:
+            qubits = answer["active_variables"]
+            samples = dimod.SampleSet.from_samples(
+                (answer["solutions"][:, qubits], qubits.tolist()),
+                "SPIN",
+                answer["energies"],
+                num_occurrences=answer.get("num_occurrences"),
+            )
+            microseconds = answer.get("timing", {}).get("qpu_access_time")
+        samples.info["problem_id"] = message["id"]
+        return samples, None if microseconds is None else check_real("time", microseconds) / 1e6
+
+    def sample_all(self, models: Sequence[Any], settings: Settings) -> list[dimod.SampleSet]:
+        """Sample Ising models. All the jobs fit in the budget, or none is sent."""
         if unknown := sorted(settings.keys() - self.parameters.keys()):
             raise ValueError(f"this solver has no parameter {unknown[0]!r}")
-        waiting = jobs = [
-            job for k, model in enumerate(models) for job in self._jobs_for(k, model, settings)
+        settings = dict(settings)
+        title = settings.pop("label", None) or "pyqboost"
+        plans = [
+            (k, own, Job(f"{title} {uuid.uuid4().hex}", seconds))
+            for k, model in enumerate(models)
+            for own, seconds in self._split(model, settings)
         ]
+        jobs = [job for *_, job in plans]
+        self._account.reserve(sum(job.seconds for job in jobs), len(jobs), self.limits.budget)
+        try:
+            for k, own, job in plans:
+                job.body = self._encode(models[k], own, job.label)
+            with self._connection() as connection:
+                Batch(jobs, connection, self._account, self.limits, self._decode).run()
+        finally:
+            free = [job.seconds for job in jobs if job.state is State.UNSENT]
+            self._account.refund(sum(free), len(free))
         answers: list[list[dimod.SampleSet]] = [[] for _ in models]
-        with ExitStack() as files:
-            files.callback(self._cancel, jobs)
-            for attempt in range(self.limits.retries + 1):
-                self._submit(waiting, files)
-                deadline, failures = time.monotonic() + self.limits.timeout, []
-                for job in waiting:
-                    try:
-                        answers[job.owner].append(self._collect(job, deadline))
-                    except Exception as error:
-                        failures.append((job, error))
-                if not failures:
-                    break
-                self._wait_to_retry([error for _, error in failures], attempt)
-                waiting = [job for job, _ in failures]
+        for k, _, job in plans:
+            answers[k].append(job.answer)
         return [dimod.concatenate(parts) if len(parts) > 1 else parts[0] for parts in answers]
-
-    def _cancel(self, jobs: Sequence[_Job]) -> None:
-        """Jobs left in the queue would still be paid for."""
-        futures = [job.future for job in jobs if job.future and not job.future.done()]
-        for future in futures:
-            future.cancel()
-        if futures:
-            type(futures[0]).wait_multiple(futures, timeout=min(2.0, self.limits.timeout))

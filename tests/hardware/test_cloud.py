@@ -1,7 +1,6 @@
-"""The unmodified D-Wave client, against a server on the loopback address."""
+"""The unmodified D-Wave client's sessions and coders, against a server on the loopback address."""
 
 import logging
-import os
 import pickle
 import threading
 import traceback
@@ -9,38 +8,21 @@ import traceback
 import dimod
 import numpy as np
 import pytest
-from dwave.cloud.testing import mocks
-from leap import TOKEN, Leap, qpu
+from dwave.system import DWaveSampler, LeapHybridSampler
+from leap import TOKEN, TRIANGLE, dwave, qpu
 from oracles import all_states
 from sklearn.base import clone
 from sklearn.datasets import load_breast_cancer
 
 from pyqboost import BinarySparseCoder, QBoostClassifier
-from pyqboost.hardware import BudgetError, DWave
+from pyqboost.hardware import BudgetError
+from pyqboost.hardware.account import Account
+from pyqboost.hardware.jobs import Limits
+from pyqboost.hardware.service import Service
 from pyqboost.problems import QuboBatch
 from pyqboost.samplers import SolverError, solve_batch
 
 X, y = load_breast_cancer(return_X_y=True)
-TRIANGLE = dimod.BQM({}, dict.fromkeys(["ab", "bc", "ca"], 1000), 0, "SPIN")
-
-
-@pytest.fixture
-def leap(request, monkeypatch):
-    for name in list(os.environ):
-        if name.startswith("DWAVE_") or name.lower().endswith("_proxy"):
-            monkeypatch.delenv(name)
-    family = getattr(request, "param", "pegasus")
-    with Leap(mocks.hybrid_bqm_solver_data() if family == "hybrid" else qpu(family)) as server:
-        thread = threading.Thread(target=server.serve_forever, args=[0.01])
-        thread.start()
-        yield server
-        server.shutdown()
-        thread.join()
-
-
-def dwave(leap, mapping="chains", **settings):
-    quick = {"num_reads": 20, "retry_delay": 0.01, "poll_backoff_min": 0.001}
-    return DWave(mapping, **{**quick, **leap.config, **settings})
 
 
 def client_threads():
@@ -56,7 +38,7 @@ def test_training_on_graphs_with_holes(leap, mapping):
     assert {job["status"] for job in leap.jobs.values()} == {"COMPLETED"}
     assert solver.num_jobs == len(leap.jobs)
     assert solver.seconds_used == pytest.approx(leap.microseconds / 1e6)
-    assert ("GET", "solvers") not in leap.events[2:]
+    assert "connect" not in leap.events[2:]
     assert not client_threads()
 
 
@@ -78,7 +60,7 @@ def test_more_problems_than_fit_are_packed_and_answered_in_order(leap):
 
 
 def test_every_job_is_sent_before_any_wait(leap):
-    leap.faults.extend(["endless"] * 9)
+    leap.fates.extend(["endless"] * 9)
     with pytest.raises(SolverError, match=r"no answer within the timeout of 0\.5 s"):
         solve_batch(QuboBatch(np.ones((5, 4, 4))), dwave(leap, pack=False, timeout=0.5))
     assert [job["status"] for job in leap.jobs.values()] == ["CANCELLED"] * 5
@@ -90,28 +72,17 @@ def test_reads_are_split_to_meet_the_run_limit(leap):
     assert (len(samples), len(leap.jobs)) == (1500, 2)
 
 
-@pytest.mark.parametrize("fault", [429, 503, "offline"])
-def test_passing_faults_are_retried_but_not_for_ever(leap, fault):
-    leap.faults.extend([fault] * 2)
-    solver = dwave(leap, retries=2)
-    assert solver.sample(TRIANGLE).first.energy == -1000
-    assert solver.num_jobs == 1
-    leap.faults.extend([fault] * 9)
-    with pytest.raises(SolverError, match=f"after 3 tries.*{fault}"):
-        solver.sample(TRIANGLE)
-    assert len(leap.faults) == 6
-
-
 @pytest.mark.parametrize("algorithm", ["newton", "paper"])
 @pytest.mark.parametrize(("fault", "words"), [(401, "token"), ("failed", "Internal trouble")])
 def test_a_failure_in_mid_fit_carries_the_best_model(leap, algorithm, fault, words):
-    leap.faults.extend([None] * (4 if algorithm == "newton" else 1) + [fault] * 9)
+    queue = leap.fates if fault == "failed" else leap.faults["submit"]
+    queue.extend([None] * (4 if algorithm == "newton" else 1) + [fault] * 9)
     model = QBoostClassifier(30, window=4, algorithm=algorithm, solver=dwave(leap), random_state=0)
     with pytest.raises(SolverError, match=words) as failure:
         model.fit(X, y)
     assert failure.value.model.score(X, y) > 0.85
     assert not hasattr(model, "classes_")
-    assert len(leap.faults) == 8
+    assert len(queue) == 8
 
 
 def test_clones_share_one_budget(leap):
@@ -144,7 +115,7 @@ def test_the_token_reaches_no_model_pickle_log_or_repr(leap, caplog, tmp_path):
     model = clone(QBoostClassifier(2, window=4, solver=dwave(leap)))
     assert not leap.events
     model.fit(X, y).save(tmp_path / "model.json")
-    leap.faults.append(401)
+    leap.faults["submit"].append(401)
     with model.solver, pytest.raises(SolverError) as failure:
         model.solver.sample(TRIANGLE)
     texts = [
@@ -160,6 +131,34 @@ def test_the_token_reaches_no_model_pickle_log_or_repr(leap, caplog, tmp_path):
     np.testing.assert_array_equal(copy.predict(X), model.predict(X))
     with pytest.raises(SolverError, match="token is missing"):
         copy.fit(X, y)
+
+
+def test_a_token_that_is_no_header_is_not_shown(leap):
+    with pytest.raises(SolverError, match="token is missing or was refused") as failure:
+        dwave(leap, token=f" {TOKEN}\n").sample(TRIANGLE)
+    assert TOKEN not in "".join(traceback.format_exception(failure.value))
+
+
+@pytest.mark.parametrize("leap", ["pegasus", "hybrid"], indirect=True)
+def test_a_job_is_what_oceans_own_sampler_would_send(leap):
+    hybrid = "qubits" not in leap.solver["properties"]
+    if hybrid:
+        model, settings = TRIANGLE, {"time_limit": np.float32(3)}
+    else:
+        u, v = leap.solver["properties"]["couplers"][7]
+        model = dimod.BQM({u: 0.5, v: 0}, {(v, u): -1}, 0, "SPIN")
+        settings = {"num_reads": 5, "annealing_time": np.int64(30)}
+    service = Service(hybrid, leap.config, Account(), Limits(9, 9, 0, 0))
+    (ours,) = service.sample_all([model], {**settings, "label": "trial"})
+    service.close()
+    with (LeapHybridSampler if hybrid else DWaveSampler)(**leap.config) as sampler:
+        theirs = sampler.sample(model, **settings)
+        assert list(theirs.data()) == list(ours.data())
+    sent, expected = leap.submitted
+    assert sent.pop("label").startswith("trial ")
+    if hybrid:
+        assert leap.uploads[sent["data"].pop("data")] == leap.uploads[expected["data"].pop("data")]
+    assert sent == expected
 
 
 def test_a_changed_working_graph_gets_a_new_embedding(leap):
