@@ -55,6 +55,9 @@ def main(_: Path | None = None) -> None:
             settings = {"beta_schedule_type": "custom", "proposal_acceptance_criteria": rule}
             sampler = RotorModelAnnealingSampler()
             race(f"{name}; {rule}", sampler, model, **schedule, **settings, seed=0)
+    heading("Rotors: 4 reads with default settings", *COLUMNS)
+    for name, model in models.items():
+        race(name, RotorModelAnnealingSampler(), model, num_reads=4, seed=0)
     heading("Planar ground states, with positions", *COLUMNS)
     for side in (5, 15, 100, 300):
         model = glass(nx.grid_2d_graph(side, side))

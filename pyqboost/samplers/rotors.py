@@ -61,6 +61,18 @@ def _sequence(name: str, values: Any) -> Floats:
     return array
 
 
+def _fitted_range(ising: Problem, seed: int) -> list[float]:
+    hot, cold = (
+        SimulatedAnnealingSampler().sample(ising, num_sweeps=2, seed=seed).info["beta_range"]
+    )
+    if 0 < hot < cold < np.inf:
+        return [hot, cold]
+    # The annealer fits no range where it finds nothing to anneal.
+    linear, *_, couplings = ising.terms()
+    scale = float(np.abs(np.r_[linear, couplings]).max(initial=0)) or 1.0
+    return [0.1 / scale, 10 / scale]
+
+
 def _betas(ising: Problem, settings: Settings, each: int, seed: int) -> Floats:
     """The schedule. A fitted range is left in the settings."""
     spacing = settings.setdefault("beta_schedule_type", "geometric")
@@ -74,11 +86,8 @@ def _betas(ising: Problem, settings: Settings, each: int, seed: int) -> Floats:
         raise ValueError("beta_schedule_type must be geometric, linear, or custom with Hp_field")
     if sweeps % each:
         raise ValueError("num_sweeps must be a multiple of num_sweeps_per_beta")
-    if not ising.num_variables:
-        settings.setdefault("beta_range", [1.0, 1.0])
     if "beta_range" not in settings:
-        pilot = SimulatedAnnealingSampler().sample(ising, num_sweeps=2, seed=seed)
-        settings["beta_range"] = pilot.info["beta_range"]
+        settings["beta_range"] = _fitted_range(ising, seed)
     if np.shape(settings["beta_range"]) != (2,):
         raise ValueError("beta_range must be two numbers")
     first, last = (check_real("beta_range", beta) for beta in settings["beta_range"])

@@ -1,4 +1,6 @@
 import json
+import signal
+import threading
 
 import dimod
 import numpy as np
@@ -107,7 +109,22 @@ def test_no_sweeps_leave_the_initial_states_or_measure_them():
     found = sample(PAIR, num_sweeps=0, initial_states=tilted, project_states=(True, False))
     assert set(found.info["rotor_states"].ravel()) == {0, 128}
     assert found.record.sample.mean() == pytest.approx(0.5**0.5, abs=0.02)
-    assert sample(dimod.BQM({}, {}, 2, "SPIN")).first.energy == 2
+
+
+@pytest.mark.parametrize(("h", "energy"), [({}, 2), ({0: 0}, 2), ({0: 3}, -1)])
+def test_the_smallest_models_get_a_schedule(h, energy):
+    found = sample(dimod.BQM(h, {}, 2, "SPIN"))
+    hot, cold = found.info["beta_range"]
+    assert found.first.energy == energy and 0 < hot < cold < np.inf
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_ctrl_c_ends_an_endless_anneal(n_jobs):
+    timer = threading.Timer(0.1, signal.raise_signal, [signal.SIGINT])
+    timer.start()
+    with pytest.raises(KeyboardInterrupt):
+        sample(PAIR, Hp_field=[1] * 999, num_sweeps_per_beta=10**9, num_reads=9, n_jobs=n_jobs)
+    timer.join()
 
 
 @pytest.mark.parametrize(
