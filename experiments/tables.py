@@ -1,12 +1,14 @@
-"""Ten public tables, one-hot encoded, and generated ones for runs that have no data."""
+"""Public tables, one-hot encoded, and generated ones for runs that have no data."""
 
+import io
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from sklearn.datasets import make_classification
 
-# File, target (None: the last column, with no header) and separator.
+# File, target (a name; or with no header a position, or None for the last column) and separator.
 TABLES = [
     ("sonar.csv", None, ","),
     ("pima-indians-diabetes.csv", None, ","),
@@ -19,20 +21,48 @@ TABLES = [
     ("bank-additional.csv", "y", ";"),
     ("australian.dat", None, " "),
 ]
-IDENTIFIERS = ["PassengerId", "Name", "Ticket", "Cabin"]
+MORE_TABLES = [
+    ("haberman.csv", None, ","),
+    ("agaricus-lepiota.data", 0, ","),
+    ("compas_two_year_clean.csv", "is_recid", ","),
+    ("elec.csv", "class", ","),
+    ("online_shoppers_intention.csv", "Revenue", ","),
+    ("kr.vs.kp.arff", None, ","),
+]
+REGRESSION_TABLES = [
+    ("concrete.csv", "strength", ","),
+    ("abalone.csv", None, ","),
+    ("energy.txt", None, r"\s+"),
+    ("kin8nm.txt", None, r"\s+"),
+    ("mpg.csv", "mpg", ","),
+    ("Bikeshare.csv", "bikers", ","),
+    ("insurance.csv", "charges", ","),
+    ("california-housing.csv", "median_house_value", ","),
+]
+# Identifiers, and the parts that Bikeshare's target is the sum of.
+LEFT_OUT = ["PassengerId", "Name", "Ticket", "Cabin", "name", "casual", "registered"]
 MOST_ROWS = 8000
 
 
-def read_table(path: Path, target: str | None, separator: str) -> tuple[Any, Any]:
-    frame = pd.read_csv(path, sep=separator, header=0 if target else None, skipinitialspace=True)
-    frame = frame.drop(columns=IDENTIFIERS, errors="ignore")[:MOST_ROWS]
-    labels = frame.pop(target or frame.columns[-1])
+def read_table(path: Path, target: str | int | None, separator: str) -> tuple[Any, Any]:
+    """A longer table is cut to a random sample."""
+    header = 0 if isinstance(target, str) else None
+    lines = [line for line in path.read_text().splitlines() if not line.startswith(("@", "%"))]
+    frame = pd.read_csv(
+        io.StringIO("\n".join(lines)), sep=separator, header=header, skipinitialspace=True
+    )
+    frame = frame.drop(columns=LEFT_OUT, errors="ignore")
+    if len(frame) > MOST_ROWS:
+        frame = frame.sample(MOST_ROWS, random_state=0)
+    y = frame.pop(frame.columns[-1] if target is None else target)
     X = pd.get_dummies(frame).astype(float)
-    return X.fillna(X.median()).to_numpy(), (labels == labels.max()).to_numpy(int)
+    return X.fillna(X.median()).to_numpy(), (y == y.max()).to_numpy(
+        int
+    ) if y.nunique() == 2 else y.to_numpy(float)
 
 
-def read_tables(folder: Path) -> list[tuple[Any, Any]]:
-    return [read_table(folder / name, *layout) for name, *layout in TABLES]
+def read_tables(folder: Path, tables: Sequence[Any] = TABLES) -> list[tuple[Any, Any]]:
+    return [read_table(folder / name, *layout) for name, *layout in tables]
 
 
 def generated() -> list[tuple[Any, Any]]:

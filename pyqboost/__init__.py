@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from pyqboost._core import available_isas, isa
     from pyqboost.boosting.classifier import QBoostClassifier
+    from pyqboost.boosting.regressor import QBoostRegressor
     from pyqboost.coding import BinarySparseCoder
     from pyqboost.detection.detector import CascadeDetector
     from pyqboost.loading import load
+    from pyqboost.tables import read_table
 
 # Python started in a clone finds these sources first, and the extension is in the installed copy.
 __path__ = extend_path(__path__, __name__)
@@ -18,9 +20,11 @@ __all__ = [
     "BinarySparseCoder",
     "CascadeDetector",
     "QBoostClassifier",
+    "QBoostRegressor",
     "available_isas",
     "isa",
     "load",
+    "read_table",
 ]
 
 # Imported on first use: scikit-learn alone takes longer to load than most commands take to run.
@@ -28,9 +32,11 @@ _HOMES = {
     "BinarySparseCoder": "pyqboost.coding",
     "CascadeDetector": "pyqboost.detection.detector",
     "QBoostClassifier": "pyqboost.boosting.classifier",
+    "QBoostRegressor": "pyqboost.boosting.regressor",
     "available_isas": "pyqboost._core",
     "isa": "pyqboost._core",
     "load": "pyqboost.loading",
+    "read_table": "pyqboost.tables",
 }
 
 

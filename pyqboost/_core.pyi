@@ -1,4 +1,4 @@
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import ClassVar
 
 from numpy.typing import ArrayLike
@@ -6,8 +6,10 @@ from numpy.typing import ArrayLike
 from pyqboost._types import Array, Flags, Floats, Integers, States
 
 CODES: int
-FALLING: int
-RISING: int
+LOGISTIC: int
+SQUARED: int
+POISSON: int
+MAX_CONDITIONS: int
 MAX_EDGES: int
 MAX_VOTE: int
 MAX_WEIGHT: int
@@ -46,6 +48,36 @@ class Method:
     TREE_SAMPLE: ClassVar[Method]
     BRANCH: ClassVar[Method]
     EXACT: ClassVar[Method]
+
+_Terms = tuple[Floats, Integers, Integers, Floats]
+
+class RotorMove:
+    UNIFORM: ClassVar[RotorMove]
+    NEARBY: ClassVar[RotorMove]
+    FLIP: ClassVar[RotorMove]
+    GIBBS: ClassVar[RotorMove]
+
+def steepest_descent(
+    terms: _Terms, spin: bool, initial: States, threads: int, /
+) -> tuple[States, Integers]: ...
+def unpack_states(
+    terms: _Terms, spin: bool, words: Array, count: int, /
+) -> tuple[States, Floats]: ...
+def anneal_rotors(
+    terms: _Terms,
+    initial: Array,
+    first_read: int,
+    betas: Floats,
+    drivers: Floats,
+    transverse: Floats,
+    sweeps_per_step: int,
+    move: RotorMove,
+    random_order: bool,
+    snapshot_interval: int,
+    seed: int,
+    threads: int,
+) -> tuple[Array, Floats, Array]: ...
+def perfect_matching(num_vertices: int, ends: Integers, weights: Floats, /) -> Flags: ...
 
 class Outcome:
     timed_out: int
@@ -96,58 +128,100 @@ class Table:
     def add_sparse(self, values: Array, rows: Integers, starts: Integers, /) -> None: ...
 
 class Bins:
+    num_rows: int
     def __init__(self, table: Table, offsets: Integers, edges: Floats, threads: int, /) -> None: ...
     def histograms(self, pairs: Integers, threads: int, /) -> Integers: ...
-    def votes(self, columns: Integers, tables: States, room: States, threads: int, /) -> States: ...
+    def look_up(self, columns: Integers, tables: States, threads: int, /) -> States: ...
+
+class Votes:
+    @staticmethod
+    def stored(votes: States, largest: int, /) -> Votes: ...
+    @staticmethod
+    def of_rules(bins: Bins, rules: bytes, width: int, /) -> Votes: ...
+    def gram(self, pairs: Integers, threads: int, /) -> tuple[Integers, Integers]: ...
+    def totals(self, points: Integers, threads: int, /) -> Integers: ...
+    def score_histograms(self, points: Integers, pairs: Integers, threads: int, /) -> Integers: ...
 
 def find_edges(
-    table: Table, sampled: Integers, max_bins: int, categories: Integers, threads: int, /
-) -> tuple[Integers, Floats]: ...
-def gram(
-    votes: States, largest: int, pairs: Integers, threads: int, /
-) -> tuple[Integers, Integers]: ...
-def totals(votes: States, largest: int, points: Integers, threads: int, /) -> Integers: ...
-def tally(
-    votes: States, largest: int, points: Integers, pairs: Integers, threads: int, /
-) -> Integers: ...
-def newton_pairs(
-    totals: Integers,
-    masses: Integers,
-    link: Sequence[float],
-    step: float,
-    unit: float,
-    threads: int,
-    pairs: Integers,
-    /,
-) -> int: ...
-def fit_links(tallies: Integers, unit: float, ridges: Floats, /) -> tuple[Floats, Floats]: ...
-def propose_stumps(
-    offsets: Integers,
+    table: Table,
+    sampled: Integers,
+    ranges: Floats | None,
     categories: Integers,
-    histograms: Integers,
-    unit: float,
-    ridge: float,
-    columns: Integers,
-    tables: States,
-    weights: Floats,
-    count: int,
+    max_bins: int,
     threads: int,
     /,
-) -> tuple[Integers, States]: ...
-def distinct_learners(grams: Integers, one_sided: bool, /) -> Flags: ...
-def choose_points(
-    moments: tuple[Integers, Integers, float, bool],
-    vote: tuple[Integers, Floats],
-    prices: tuple[float, float],
-    limits: tuple[int, int, int],
-    solve: Callable[[Floats, Floats | None, Flags], States],
+) -> tuple[Integers, Floats]: ...
+def write_gradients(
+    loss: int,
+    expansion: Sequence[float],
+    totals: Integers,
+    targets: Integers,
+    threads: int,
+    gradients: Integers,
     /,
-) -> Integers: ...
-def best_links(
-    candidates: Integers, tallies: Sequence[Integers], unit: float, ridge: float, penalty: float, /
-) -> tuple[list[int], Integers, Floats, float, float, float]: ...
+) -> None: ...
+def fit_scale(
+    loss: int, histogram: Integers, unit: float, ridge: float, guess: float, /
+) -> tuple[float, float, float, float, float, float]: ...
+
+_Coarse = tuple[Array, Array, Array]
+_Weighted = tuple[bytes, Floats]
+
+class Sample:
+    def __init__(
+        self, bins: Bins, coarse: _Coarse, rows: Integers, repeats: Integers, /
+    ) -> None: ...
+    def histograms(
+        self, parents: bytes, width: int, pairs: Integers, threads: int, /
+    ) -> Integers: ...
+
+class Grammar:
+    def __init__(
+        self,
+        offsets: Integers,
+        categories: Integers,
+        group_sizes: Integers,
+        directions: Integers,
+        seen: bytes,
+        width: int,
+        /,
+    ) -> None: ...
+    def penalties(self, rules: bytes, penalties: Sequence[float], /) -> tuple[Floats, States]: ...
+    def propose(
+        self,
+        penalties: Sequence[float],
+        unit: float,
+        ridge: float,
+        histograms: Integers,
+        members: _Weighted,
+        parents: tuple[_Coarse, _Weighted, Integers] | None,
+        counts: Sequence[int],
+        threads: int,
+        /,
+    ) -> list[bytes]: ...
+
+def distinct_learners(grams: Integers, /) -> Flags: ...
+
+class Selection:
+    def __init__(
+        self,
+        grams: Integers,
+        gradients: Integers,
+        unit: float,
+        weights: Floats,
+        ridge: float,
+        penalties: Floats,
+        signs: States,
+        budget: int,
+        /,
+    ) -> None: ...
+    def qubo(self, window: int, /) -> Floats: ...
+    def apply(self, chosen: States, /) -> float: ...
+    def support(self) -> tuple[list[int], Floats]: ...
+    def model(self, learners: Sequence[int], /) -> tuple[Floats, Floats]: ...
+
 def predict(
-    table: Table, columns: Integers, thresholds: Floats, points: Integers, threads: int, /
+    table: Table, tests: Sequence[Array], rules: Sequence[Array], threads: int, /
 ) -> Integers: ...
 def predict_rows(
     values: Array,
@@ -155,9 +229,8 @@ def predict_rows(
     starts: Integers,
     width: int,
     picked: Sequence[int],
-    columns: Integers,
-    thresholds: Floats,
-    points: Integers,
+    tests: Sequence[Array],
+    rules: Sequence[Array],
     threads: int,
     /,
 ) -> Integers: ...

@@ -45,7 +45,22 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
         draft.unlink(missing_ok=True)
 
 
+def _reads(source: PathLike, output: PathLike) -> bool:
+    """Whether reading `source` reads `output`. It may be a folder, or "-" for standard input."""
+    if os.path.isdir(source):
+        inside = Path(os.path.realpath(output)).is_relative_to(os.path.realpath(source))
+        return inside or any(
+            _reads(own, output) for own in Path(source).rglob("*") if own.is_file()
+        )
+    try:
+        status = os.fstat(0) if source == "-" else os.stat(source)
+    except OSError:
+        return False
+    return os.path.isfile(output) and os.path.samestat(status, os.stat(output))
+
+
 def refuse_to_overwrite(output: PathLike, *inputs: PathLike) -> None:
     for source in inputs:
-        if os.path.isfile(source) and os.path.isfile(output) and os.path.samefile(source, output):
-            raise ValueError(f"the output would overwrite {source}")
+        if _reads(source, output):
+            where = "the standard input" if source == "-" else source
+            raise ValueError(f"the output would overwrite or alter {where}")

@@ -5,10 +5,10 @@ from typing import Any
 
 from pyqboost._documents import read_body, read_envelope
 from pyqboost._files import PathLike
+from pyqboost.scorecards.migration import KINDS, model_in
 
-# For each kind: the body of its file, and the class that restores it.
+# For each other kind: the body of its file, and the class that restores it.
 _KINDS = {
-    "classifier": ("boosting.saved:SavedClassifier", "boosting.classifier:QBoostClassifier"),
     "coder": ("coding.saved:SavedCoder", "coding:BinarySparseCoder"),
     "image coder": ("coding.saved:SavedImageCoder", "coding:ImageCoder"),
     "detector": ("detection.saved:SavedDetector", "detection.detector:CascadeDetector"),
@@ -37,6 +37,9 @@ def load(path: PathLike) -> Any:
     ['yes']
     """
     envelope = read_envelope(path)
+    if envelope.kind in KINDS:
+        saved = model_in(path, envelope)
+        return resolve_name(f"pyqboost:QBoost{saved.kind.title()}")._restore(saved)
     if envelope.kind not in _KINDS:
         raise ValueError(f"{path} holds a model of the unknown kind {envelope.kind!r}")
     body, model = (resolve_name(f"pyqboost.{name}") for name in _KINDS[envelope.kind])

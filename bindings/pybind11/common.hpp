@@ -70,7 +70,7 @@ inline qb_options interruptible(int32_t threads) {
     return options;
 }
 
-void bind_choosing(py::module_ &module);
+void bind_selection(py::module_ &module);
 void bind_coding(py::module_ &module);
 void bind_detection(py::module_ &module);
 void bind_sampling(py::module_ &module);

@@ -13,7 +13,7 @@ PYBIND11_MODULE(_core, module) {
             names.append(qb_isa_available(index));
         return names;
     });
-    bind_choosing(module);
+    bind_selection(module);
     bind_coding(module);
     bind_detection(module);
     bind_sampling(module);

@@ -125,6 +125,7 @@ void bind_training(py::module_ &module) {
         .def("add_sparse", &Table::add_sparse);
     py::class_<Bins>(module, "Bins")
         .def(py::init(&make_bins))
+        .def_readonly("num_rows", &Bins::num_rows)
         .def("histograms", histograms)
         .def("look_up", look_up);
     py::class_<Votes>(module, "Votes")

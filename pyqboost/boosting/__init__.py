@@ -1,1 +1,1 @@
-"""QBoost: a QUBO picks a small vote of weak classifiers."""
+"""Training: losses, candidates, selection and validation, and the estimators on top of them."""

@@ -1,39 +1,22 @@
-"""The default algorithm: Newton rounds on the logistic loss, under a growing budget of learners."""
+"""The default algorithm: Newton rounds on the loss, under a growing budget of learners."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from math import log
 
 import numpy as np
 
 from pyqboost import _core
-from pyqboost._types import Integers
-from pyqboost.boosting.rows import Sums
-from pyqboost.boosting.vote import Learner, Solve, Vote
+from pyqboost._types import Floats, Integers
+from pyqboost.boosting.dictionaries.base import Dictionary, Request
+from pyqboost.boosting.ensemble import Ensemble, Learner, Solve
+from pyqboost.boosting.losses import Scaling
+from pyqboost.boosting.rounding import joint_points, nearest_points, point_sizes
+from pyqboost.boosting.sums import Sums
+from pyqboost.boosting.tuning import Tuning
 from pyqboost.problems import QuboBatch
 
-# The least that a learner must lower the loss by, in nats.
-PENALTY = 0.5
-
-# The ridge is the curvature of this many average rows, so it is strong on noisy labels and fades as
-# they become predictable.
-_PRIOR_ROWS = 130
-# That ridge suits the choice of learners, but makes a clean fit timid. The last link is shrunk as
-# if each weight had used up this many degrees of freedom.
-_OPTIMISM = 2.5
-_CALIBRATION_ROUNDS = 3
-
-# Focusing is tried past this many errors a learner. It must save this many, at little cost in loss.
-_ERRORS_TO_FOCUS, _ERRORS_SAVED, _LOSS_ALLOWED = 100, 3, 1.03
-_FOCUS_ROUNDS = 3
-
-# A cliff is a step in the budget that leaves only this share of the errors. A steep step
-# is polished, to see if it is one.
-_CLIFF, _STEEP = 0.08, 0.4
-
-_PROPOSALS = 32
-_LAST_ROUNDS = 6
-# A round has stalled if it gains less than one learner's penalty plus this share of the loss.
-_STALLED = 2e-4
+_SHRINKING_ROUNDS = 3
 
 
 def budgets(cap: int) -> list[int]:
@@ -44,141 +27,212 @@ def budgets(cap: int) -> list[int]:
     return [size for size in ladder if size < cap] + [cap]
 
 
-@dataclass
+@dataclass(frozen=True)
 class Newton:
-    """Minimises the logistic loss, plus a ridge on the weights and a penalty on each learner."""
+    """Minimises the loss, plus a ridge on the weights and an L0 penalty on each learner."""
 
-    rows: Sums
+    sums: Sums
+    dictionary: Dictionary
     solve: Solve
     window: int
     weight_bits: int
-    on_round: Callable[[Vote], None]
-    ridge: float = 1.0
-    few_errors: float = 0.0  # a vote with no more than these has separated the classes
+    tuning: Tuning
+    on_round: Callable[[Ensemble], None]
 
-    def _objective(self, vote: Vote) -> float:
-        return vote.loss + self.ridge * vote.squares / 2 + PENALTY * len(vote)
+    def ridge(self, ensemble: Ensemble) -> float:
+        rows = min(self.tuning.ridge_rows, self.sums.weight / 2)
+        hessian = self.sums.loss.ridge_hessian(ensemble.mean_hessian)
+        return rows * hessian * self.dictionary.typical_vote**2
 
-    def _tallies(self, candidates: Integers) -> list[Integers]:
-        return [self.rows.tally(candidates[:, k], k) for k in range(self.rows.num_outputs)]
+    def round(
+        self, ensemble: Ensemble, budget: int, explore: bool = False
+    ) -> tuple[Ensemble, float]:
+        """The next ensemble, and its gain in nats. No solver can make it worse."""
+        ridge, nat = self.ridge(ensemble), ensemble.dispersion
 
-    def _linked(
-        self, pool: Sequence[Learner], candidates: Integers, tallies: list[Integers], ridge: float
-    ) -> Vote:
-        """Fit each candidate's links on the true loss, and take the best one for each output."""
-        best = _core.best_links(candidates, tallies, self.rows.unit, ridge, PENALTY)
-        return Vote([pool[i] for i in best[0]], *best[1:])
+        # Propose.
+        request = Request(ensemble, ridge, budget - len(ensemble), explore)
+        proposals = self.dictionary.propose(self.sums, request)
+        pool = list(dict.fromkeys([*ensemble.learners, *proposals]))
+        penalties, signs = self.dictionary.penalties(pool, nat)
 
-    def _score(self, pool: Sequence[Learner], candidates: Integers) -> Vote:
-        return self._linked(pool, candidates, self._tallies(candidates), self.ridge)
-
-    def relink(self, vote: Vote) -> Vote:
-        """The same points, with links fitted to these rows."""
-        self.rows.cast(vote.learners)
-        return self._score(vote.learners, vote.points[None])
-
-    def _step(self, vote: Vote, budget: int) -> Vote:
-        """One round. Only an improvement is accepted, so a noisy solver does no harm."""
-        rows, dictionary = self.rows, self.rows.dictionary
-        budget = min(budget, len(vote) + max(1, self.window // min(self.weight_bits, 2) // 2))
-        curvature = max(rows.expand_at(vote), 1e-4)
-        self.ridge = min(_PRIOR_ROWS, rows.mass / 2) * curvature * dictionary.typical_vote**2
-        proposals = rows.propose(vote, self.ridge, _PROPOSALS + 2 * (budget - len(vote)))
-        rows.cast(pool := list(dict.fromkeys([*vote.learners, *proposals])))
-        grams, gradients = rows.moments()
-        candidates = _core.choose_points(
-            (grams, gradients, rows.unit, dictionary.one_sided),
-            (vote.points, vote.links),
-            (self.ridge, PENALTY),
-            (budget, self.window, self.weight_bits),
-            lambda matrices, linear, starts: self.solve(QuboBatch(matrices, linear, starts)),
+        # Form the quadratic model, and fill the budget greedily.
+        grams, gradients = self.sums.gram(ensemble, pool)
+        selection = _core.Selection(
+            grams, gradients, self.sums.unit, ensemble.weights, ridge, penalties, signs, budget
         )
-        vote = min(vote, self._score(pool, candidates), key=self._objective)
-        self.on_round(vote)
-        return vote
 
-    def settle(self, vote: Vote, budget: int, rounds: int) -> Vote:
-        """Go on while the vote grows toward the budget, and for `rounds` while it improves."""
-        largest = len(vote)
-        while True:
-            before, vote = vote, self._step(vote, budget)
-            rounds -= 1
-            gain = self._objective(before) - self._objective(vote)
-            if largest < len(vote) < budget:
-                largest = len(vote)
-            elif rounds <= 0 or gain <= PENALTY + _STALLED * vote.loss:
-                return vote
+        # Build and solve QUBOs that exchange learners.
+        for _ in range(self.tuning.qubos):
+            if not len(qubo := selection.qubo(self.window)):
+                break
+            unchanged = np.zeros((1, len(qubo)), dtype=bool)
+            if not selection.apply(self.solve(QuboBatch(qubo, None, unchanged))[0]):
+                break
 
-    def finish(self, vote: Vote, budget: int) -> Vote:
-        """Polish the vote at its last budget."""
-        if not len(vote):
-            return vote
-        vote = self.relink(
-            self.settle(vote, budget if vote.errors > self.few_errors else len(vote), _LAST_ROUNDS)
+        # Refit and round the weights.
+        support, weights = selection.support()
+        bits = max(self.weight_bits, self.tuning.search_bits)
+        points, sizes = nearest_points(weights, bits), point_sizes(weights, bits)
+        candidate = self.scaled([pool[i] for i in support], points, ridge, sizes)
+
+        # Accept only an improvement in the true objective.
+        gain = (
+            ensemble.loss
+            - candidate.loss
+            + ridge * (ensemble.squared_norm - candidate.squared_norm) / 2
         )
-        return self._focused(vote, budget)
+        gain += penalties[: len(ensemble)].sum()
+        gain -= self.dictionary.penalties(candidate.learners, nat)[0].sum()
+        ensemble = candidate if gain > 0 or len(ensemble) > budget else ensemble
+        self.on_round(ensemble)
+        return ensemble, gain / nat
 
-    def _focused(self, vote: Vote, budget: int) -> Vote:
-        """A vote far too small for its data errs less if fitted to the rows near its boundary.
+    def scaled(
+        self, learners: Sequence[Learner], points: Integers, ridge: float, guesses: Floats
+    ) -> Ensemble:
+        """Of each output's models, the points whose best scale and intercept lose least.
 
-        On less data that only adds noise, so the result must clearly remove errors.
+        `points` is outputs by models by learners, and `guesses` has a scale for each model.
         """
-        if self.rows.num_outputs > 1 or not vote.errors > _ERRORS_TO_FOCUS * budget:
-            return vote
-        trial = vote
-        for _ in range(_FOCUS_ROUNDS):
-            near = replace(self, rows=self.rows.near_boundary(trial))
-            trial = self.relink(near.settle(near.relink(trial), budget, 2))
-        clear = vote.errors - trial.errors > _ERRORS_SAVED * budget
-        return trial if clear and trial.loss < _LOSS_ALLOWED * vote.loss else vote
+        sums, loss = self.sums, self.sums.loss
+        ridges = (ridge * np.square(points, dtype=float).sum(axis=2)).tolist()
+        scalings: list[Scaling] = []
+        best = np.zeros((len(points), len(learners)), dtype=np.int32)
+        for output, histograms in enumerate(sums.score_histograms(learners, points)):
+            fitted = [
+                loss.fit_scale(histogram, sums.unit, own, guess)
+                for histogram, own, guess in zip(
+                    histograms, ridges[output], guesses[output], strict=True
+                )
+            ]
+            values = [
+                s.loss + own * s.scale**2 / 2 for s, own in zip(fitted, ridges[output], strict=True)
+            ]
+            model = values.index(min(values))
+            scalings.append(fitted[model])
+            if fitted[model].scale > 0:
+                best[output] = points[output, model]
+        if not (used := best.any(axis=0)).all():
+            learners, best = [learners[i] for i in np.flatnonzero(used)], best[:, used]
+        return Ensemble(
+            learners,
+            best,
+            scalings,
+            sum(loss.value(own, sums.squared_targets) for own in scalings),
+            sum(own.hessian for own in scalings) / (sums.weight * len(scalings)),
+            loss.dispersion(scalings[0], sums.squared_targets),
+        )
 
-    def calibrated(self, vote: Vote) -> Vote:
-        """Refit the links, shrunk only by what the search for each weight overstates."""
-        self.rows.cast(pool := vote.learners)
-        points = vote.points[None]
-        tallies = self._tallies(points)
-        for _ in range(_CALIBRATION_ROUNDS):
-            if len(vote):
-                ridge = _OPTIMISM * np.count_nonzero(vote.points) / vote.squares
-                vote = self._linked(pool, points, tallies, min(self.ridge, ridge))
-        return vote
+    def empty(self) -> Ensemble:
+        outputs = self.sums.num_outputs
+        return self.scaled([], np.zeros((outputs, 1, 0), np.int32), 0, np.zeros((outputs, 1)))
 
-    def empty(self) -> Vote:
-        outputs = self.rows.num_outputs
-        return self.relink(Vote([], np.zeros((outputs, 0), np.int32), np.zeros((outputs, 2)), 0))
+    def _stalled(self, ensemble: Ensemble, gain: float) -> bool:
+        return gain <= self.tuning.rule_penalty + self.tuning.stall * self.sums.weight * 0.3
 
-    def path(self, cap: int) -> Iterator[tuple[int, Vote]]:
-        """The vote at each budget, from none up, until no more learners pay their way.
+    def improved(self, ensemble: Ensemble, budget: int, rounds: int) -> Ensemble:
+        """After up to this many rounds at one budget."""
+        for _ in range(rounds):
+            ensemble, gain = self.round(ensemble, budget)
+            if ensemble.separates or self._stalled(ensemble, gain):
+                break
+        return ensemble
 
-        Once the classes are separated, more learners would only share out the ridge. Bins leave a
-        few errors even then, so after a cliff in the errors each learner must put a row right.
-        """
-        vote, earlier = self.empty(), -np.inf
-        yield 0, vote
+    def _is_noise(self, empty: Ensemble, first: Ensemble) -> bool:
+        """Whether the first learners gain no more than a search through noise would."""
+        chance = self.sums.num_outputs + log(self.dictionary.num_candidates) * len(first)
+        return empty.loss - first.loss <= self.tuning.noise_margin * chance * first.dispersion
+
+    def path(self, cap: int) -> Iterator[Ensemble]:
+        """The ensemble at each budget, from none up, until no more learners pay their way."""
+        ensemble = empty = self.empty()
+        yield empty
         for budget in budgets(cap):
-            before, vote = vote, self.settle(vote, budget, 1)
-            if len(before) and 0 < vote.errors < _STEEP * before.errors:
-                vote = self.settle(vote, budget, _LAST_ROUNDS)
-            enough = vote.errors + len(vote)
-            if before.errors <= _CLIFF * earlier and before.errors + len(before) < enough:
-                self.few_errors = before.errors
-                return
-            earlier = before.errors
-            if vote.errors <= _CLIFF * earlier:
-                smaller = (self.settle(before, k, 2) for k in range(len(before) + 1, len(vote)))
-                good = (own for own in smaller if own.errors <= _CLIFF * earlier)
-                vote = next((own for own in good if own.errors + len(own) < enough), vote)
-            yield budget, vote
-            if not vote.errors or len(vote) <= len(before):
+            size = len(ensemble)
+            ensemble = self.improved(ensemble, budget, self.tuning.growing_rounds)
+            if not size and self._is_noise(empty, ensemble) and not ensemble.separates:
+                ensemble, _ = self.round(empty, budget, explore=True)
+                if self._is_noise(empty, ensemble):
+                    return
+            while size < len(ensemble) < budget and not ensemble.separates:
+                size, (ensemble, _) = len(ensemble), self.round(ensemble, budget)
+            if len(ensemble) < budget and not ensemble.separates:
+                ensemble, _ = self.round(ensemble, budget, explore=True)
+            yield ensemble
+            if ensemble.separates or len(ensemble) <= size:
                 return
 
-    def every_size(self, cap: int) -> Iterator[Vote]:
-        """A finished vote for each budget from 1, for as long as more learners pay their way."""
-        vote, largest = self.empty(), 0
+    def _pruned(self, ensemble: Ensemble) -> Ensemble:
+        """Once the classes are separated, more learners only share out the ridge."""
+        while len(ensemble) > 1 and ensemble.separates:
+            smaller, _ = self.round(ensemble, len(ensemble) - 1)
+            if not smaller.separates:
+                smaller = self.improved(smaller, len(smaller), self.tuning.last_rounds)
+            if not smaller.separates:
+                break
+            ensemble = smaller
+        return ensemble
+
+    def polished(self, ensemble: Ensemble, cap: int) -> Ensemble:
+        if len(ensemble) and not ensemble.separates:
+            ensemble = self.improved(ensemble, cap, self.tuning.last_rounds)
+        return self._pruned(ensemble)
+
+    def finished(self, ensemble: Ensemble) -> Ensemble:
+        """With points of the user's bits, and a scale that suits rows it has not seen."""
+        if not len(ensemble):
+            return ensemble
+        learners, ridge, tuning = ensemble.learners, self.ridge(ensemble), self.tuning
+        penalties, signs = self.dictionary.penalties(learners, 0)
+        grams, gradients = self.sums.gram(ensemble, learners)
+        selection = _core.Selection(
+            grams,
+            gradients,
+            self.sums.unit,
+            ensemble.weights,
+            ridge,
+            penalties,
+            signs,
+            len(learners),
+        )
+        support, weights = selection.support()
+        bits = self.weight_bits
+        stretches = tuning.stretches if bits > 1 else tuning.one_bit_stretches
+        points = joint_points(
+            *selection.model(support),
+            weights,
+            signs[support],
+            bits,
+            stretches,
+            self.window,
+            self.solve,
+        )
+        guesses = point_sizes(weights, bits) * stretches
+        return self.shrunk(self.scaled([learners[i] for i in support], points, ridge, guesses))
+
+    def shrunk(self, ensemble: Ensemble) -> Ensemble:
+        """The ridge suits the choice of learners, but would leave a clean fit timid.
+
+        So the scale is refitted, shrunk only by what the search overstates.
+        """
+        ridge = self.ridge(ensemble)
+        for _ in range(_SHRINKING_ROUNDS if len(ensemble) else 0):
+            optimism = (
+                self.tuning.optimism * np.count_nonzero(ensemble.points) * ensemble.dispersion
+            )
+            guesses = np.array([[own.scale] for own in ensemble.scalings])
+            own = min(ridge, optimism / max(ensemble.squared_norm, 1e-300))
+            ensemble = self.scaled(ensemble.learners, ensemble.points[:, None], own, guesses)
+        return ensemble
+
+    def every_size(self, cap: int) -> Iterator[Ensemble]:
+        """A finished ensemble for each budget from 1, while more learners pay their way."""
+        ensemble, largest = self.empty(), 0
         for budget in range(1, cap + 1):
-            vote = self.settle(vote, budget, _LAST_ROUNDS)
-            if len(vote) > largest:
-                largest = len(vote)
-                yield self.calibrated(self._focused(self.relink(vote), budget))
-            if not vote.errors or budget > largest + 1:
+            ensemble = self.improved(ensemble, budget, self.tuning.last_rounds)
+            if len(ensemble) > largest:
+                largest = len(ensemble)
+                yield self.finished(ensemble)
+            if ensemble.separates or budget > largest + 1:
                 return

@@ -3,9 +3,11 @@
 import os
 import signal
 import sys
+import warnings
 from collections.abc import Sequence
 from importlib import import_module
 
+from pyqboost._text import printable
 from pyqboost.cli.parser import build_parser
 
 
@@ -15,13 +17,19 @@ def _cause(error: Exception) -> str:
     return str(error).strip() or type(error).__name__
 
 
+def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    print(f"pyqboost: {printable(message)}", file=sys.stderr)
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     options = build_parser().parse_args(arguments)
     if arguments is None:
         # As a program of its own, it also removes its unfinished file when asked to end.
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        import_module(f"pyqboost.cli.{options.command.replace('-', '_')}").run(options)
+        with warnings.catch_warnings(action="default", category=UserWarning):
+            warnings.showwarning = _show_warning
+            import_module(f"pyqboost.cli.{options.command.replace('-', '_')}").run(options)
         sys.stdout.flush()
     except BrokenPipeError:
         # The reader has what it wanted. Python would complain again as it closes the stream.

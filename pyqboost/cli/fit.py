@@ -1,42 +1,62 @@
-"""`pyqboost fit`. It trains as the estimator does, without loading scikit-learn."""
+"""`pyqboost fit`. It trains as the estimators do, without loading scikit-learn."""
 
 from argparse import Namespace
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+import msgspec
 import pandas as pd
 
 from pyqboost._documents import write_document
 from pyqboost._files import check_writable, refuse_to_overwrite
 from pyqboost._types import Array, Floats
-from pyqboost.boosting.cards.evaluation import Evaluation, evaluation_of
-from pyqboost.boosting.folds import Strata, num_folds
-from pyqboost.boosting.saved import KIND, Layout, Parameters, SavedClassifier
-from pyqboost.boosting.settings import constrained, training_for
-from pyqboost.boosting.targets import positive_place, read_targets
-from pyqboost.cli.features import Roles, without_identifiers
-from pyqboost.cli.tables import open_table
-from pyqboost.cli.tables.base import Table
-from pyqboost.cli.tables.cells import as_labels, fold
+from pyqboost.boosting.data import Data, LocalData
+from pyqboost.boosting.fitting import Fit, fit
+from pyqboost.boosting.holdout import held_out
+from pyqboost.cli.features import Roles
+from pyqboost.cli.inputs import file_options, rates
+from pyqboost.scorecards.evaluation import label_indices
+from pyqboost.scorecards.saved import Parameters, SavedModel
+from pyqboost.tables.files import open_table
+from pyqboost.tables.reading import ColumnReader
+from pyqboost.tables.remarks import remark
 
-_FEWEST_ROWS = 10
-_SHARED_NAMES = set(Parameters.__struct_fields__) - {"every_size"}
+_SHARED_NAMES = set(Parameters.__struct_fields__) - {"every_size", "loss"}
+_CLASSIFIER_OPTIONS = {
+    "positive": None,
+    "class_weight": None,
+    "algorithm": "newton",
+    "weak_learner": "stump",
+}
 
 
-def _label(text: str | None, labels: Sequence[Any]) -> Any:
-    """The label that the text spells or, if none does, the text for the classifier to refuse."""
-    if text is None or text in labels:
-        return text
-    return next((own for own in labels if fold(str(own)) == fold(text).removesuffix(".0")), text)
+def _loss(options: Namespace, name: str, is_quantity: bool) -> str:
+    given = options.loss or ("poisson" if options.exposure else None)
+    if given and options.task == "classification":
+        raise ValueError("--loss and --exposure are for regression")
+    if options.task is None and given is None and is_quantity:
+        remark(f"{name!r} holds many numbers, so this is a regression (--task overrides)")
+    if not given and not (options.task == "regression" if options.task else is_quantity):
+        return "log_loss"
+    for option, default in _CLASSIFIER_OPTIONS.items():
+        if getattr(options, option) != default:
+            raise ValueError(f"--{option.replace('_', '-')} is for classification")
+    return given or "squared_error"
 
 
-def settings(options: Namespace, table: Table, roles: Roles, labels: Sequence[Any]) -> Parameters:
+def _parameters(options: Namespace, roles: Roles, loss: str, classes: Sequence[Any]) -> Parameters:
+    positive = options.positive
+    if positive is not None and (index := label_indices([positive], classes, strict=False)[0]) >= 0:
+        positive = classes[index]
+    if options.task is None and len(classes) > 2 and not isinstance(classes[0], str):
+        remark(f"the target's {len(classes)} numbers are taken as classes (--task overrides)")
     return Parameters(
         **{name: own for name, own in vars(options).items() if name in _SHARED_NAMES},
-        pos_label=_label(options.positive, labels),
-        monotonic_cst={table.names[k]: own for k, own in roles.directions.items()} or None,
+        loss=loss,
+        pos_label=positive,
+        monotonic_cst={roles.table.names[k]: own for k, own in roles.directions.items()} or None,
         every_size=options.every_size or options.report is not None,
         n_jobs=options.jobs,
         random_state=options.seed,
@@ -44,41 +64,54 @@ def settings(options: Namespace, table: Table, roles: Roles, labels: Sequence[An
     )
 
 
-def _trained(given: Parameters, X: pd.DataFrame, y: Array) -> SavedClassifier:
-    training, names = training_for(given), X.columns.tolist()
-    targets = read_targets(X, y, None, given.class_weight)
-    training = constrained(training, given, targets.classes, names)
-    outcome = training.run(training.rows_of(X, names, targets), len(names))
-    if outcome.failure:
-        raise outcome.failure
-    positive = positive_place(targets.classes, given.pos_label)
-    return SavedClassifier.of(given, outcome, targets.classes, names, positive)
+def _fitted(data: Data, parameters: Parameters) -> Fit:
+    result = fit(data, parameters.arguments())
+    if result.failure:
+        raise result.failure
+    return result
 
 
-def _held_out(model: SavedClassifier, X: pd.DataFrame, y: Array, seed: int) -> Evaluation | None:
-    """Repeats all of training, the choice of size included, without the rows that it scores."""
-    if len(y) < _FEWEST_ROWS or len(model.classes.values) == len(y):
-        return None
-    strata = Strata.of(pd.Index(model.classes.array()).get_indexer(y))
-    numbers = strata.folds(seed)
-    folds = [numbers == k for k in range(num_folds(strata.counts)) if k in numbers]
-    tests = [(_trained(model.parameters, X[~own], y[~own]), X[own]) for own in folds]
-    truth = np.concatenate([strata.labels[own] for own in folds])
-
-    def chances(size: int | None) -> Floats:
-        return np.concatenate([own.card(size).chances(rows) for own, rows in tests])
-
-    least = max(min(own.every_size, default=0) for own, _ in tests)
-    sizes = [size for size in model.every_size if size >= least]
-    return evaluation_of(truth, chances, sizes, "rows scored by models trained without them")
+def _saved(result: Fit, parameters: Parameters, roles: Roles) -> SavedModel:
+    schema = msgspec.structs.replace(result.schema, layout=roles.layout())
+    return replace(result, schema=schema).saved(parameters)
 
 
-def save(model: SavedClassifier, options: Namespace, table: Table, roles: Roles, rows: int) -> None:
-    carried = [table.names[place] for place in roles.carried]
-    model.layout = Layout(table.names, table.names[roles.target], carried)
-    write_document(options.output, KIND, model)
-    print(f"{len(model.scorecard.rules)} learners from {rows:,} rows, saved in {options.output}\n")
-    print(f"{model.card().text()}\n")
+def _save(model: SavedModel, path: str, rows: int) -> None:
+    write_document(path, model.kind, model)
+    scorecard = model.scorecard
+    learners = "rules" if scorecard.learners is None else "learners"
+    size = f"{scorecard.size} {learners} ({scorecard.num_conditions} conditions)"
+    print(f"{size} from {rows:,} rows, saved in {path}\n\n{model.card().text()}\n")
+
+
+def _fit_on_cluster(options: Namespace) -> None:
+    from pyqboost.distributed.parquet import ClusterTable
+
+    if options.report:
+        raise ValueError("on a cluster, make the report afterwards with evaluate --report")
+    with ClusterTable(options.data, options.scheduler) as cluster:
+        roles = Roles.of(cluster.table, options)
+        used = roles.used(cluster.head(roles.features))
+        loss = _loss(options, cluster.table.names[roles.target], cluster.is_quantity(roles.target))
+        labels = cluster.class_labels(roles.target) if loss == "log_loss" else {}
+        parameters = _parameters(options, roles, loss, list(dict.fromkeys(labels.values())))
+        data = cluster.data(
+            used, roles.categories, roles.target, labels, roles.weight, roles.exposure
+        )
+        result = _fitted(data, parameters)
+    _save(_saved(result, parameters, roles), options.output, result.num_rows)
+    print("To score it on rows that it has not seen, use pyqboost evaluate.")
+
+
+def _read(options: Namespace) -> tuple[Roles, str, pd.DataFrame, Array, Floats | None]:
+    table = open_table(options.data, file_options(options), known=[options.target])
+    roles = Roles.of(table, options)
+    reader = ColumnReader(table, roles.kinds(), keep_empty_rows=False)
+    X = reader.frame(roles.used({index: reader.unparsed(index) for index in roles.features}))
+    loss = _loss(options, table.names[roles.target], reader.is_quantity(roles.target))
+    y = reader.classes(roles.target) if loss == "log_loss" else reader.quantities(roles.target)
+    weights = None if roles.weight is None else reader.quantities(roles.weight)
+    return roles, loss, X, rates(y, weights) if roles.exposure else y, weights
 
 
 def run(options: Namespace) -> None:
@@ -88,29 +121,29 @@ def run(options: Namespace) -> None:
     if options.report and Path(options.report).resolve() == Path(options.output).resolve():
         raise ValueError("the report would overwrite the model")
     if options.scheduler:
-        from pyqboost.cli.cluster import fit_on_cluster
-
-        fit_on_cluster(options)
+        _fit_on_cluster(options)
         return
-    table = open_table(options, known=[options.target])
-    roles = Roles.of(table, options)
-    *columns, labels = table.read(
-        [*((k, "any") for k in roles.features), (roles.target, frozenset())]
+    roles, loss, X, y, weights = _read(options)
+    parameters = _parameters(
+        options, roles, loss, pd.unique(y).tolist() if loss == "log_loss" else []
     )
-    X, y = without_identifiers(table, roles, columns), as_labels(labels)
-    del columns
-    model = _trained(settings(options, table, roles, pd.unique(y).tolist()), X, y)
-    scores = _held_out(model, X, y, options.seed)
+    result = _fitted(LocalData(X, y, weights), parameters)
+    model = _saved(result, parameters, roles)
+
+    def train(*rows: Any) -> SavedModel:
+        return _fitted(LocalData(*rows), parameters).saved(parameters)
+
+    scores = held_out(model, train, X, y, weights, options.seed)
     if options.report and scores is None:
         raise ValueError("there are too few rows to hold any out for a report")
-    save(model, options, table, roles, len(y))
+    _save(model, options.output, result.num_rows)
     if scores is None:
         print("There are too few rows for a held-out score.")
         return
-    print(f"Held-out accuracy {scores.summary()}")
+    print(f"Held-out {scores.summary()}")
     if scores.sizes:
         print(f"\n{scores.by_size()}")
     if options.report:
-        from pyqboost.boosting.cards.report import write_report
+        from pyqboost.scorecards.report import write_report
 
         write_report(options.report, model.card(), scores)

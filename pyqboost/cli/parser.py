@@ -23,6 +23,17 @@ def _add_table(parser: ArgumentParser) -> None:
     group.add_argument("--decimal", choices=[".", ","], metavar="MARK", help="'.' or ','")
     group.add_argument("--encoding", default="utf-8-sig", help="default: UTF-8")
     group.add_argument("--sheet", metavar="NAME", help="of a workbook")
+    group.add_argument(
+        "--no-quotes", dest="quotes", action="store_false", help='" is ordinary text'
+    )
+
+
+def _add_scoring(parser: ArgumentParser) -> None:
+    _add_model(parser)
+    _add_table(parser)
+    parser.add_argument(
+        "--force", action="store_true", help="go on if a column is unlike training's"
+    )
 
 
 def _add_model(parser: ArgumentParser) -> None:
@@ -40,7 +51,7 @@ def _add_jobs(parser: ArgumentParser) -> None:
 
 def _add_search(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("--solver", default="tabu", help="tabu (default), anneal, quantum, exact or neal")
+    add("--solver", default="tabu", help="tabu (default), auto, anneal, quantum, exact or neal")
     add("--seed", type=int, default=0, help="default: 0")
     _add_jobs(parser)
 
@@ -52,15 +63,22 @@ def _add_fit(parser: ArgumentParser) -> None:
     add("-o", "--output", required=True, metavar="MODEL", help="the JSON file to write")
     _add_columns(parser, "--columns", "use only these")
     _add_columns(parser, "--drop", "leave these out")
+    _add_columns(parser, "--keep", "use these even if they look like identifiers or dates")
+    _add_columns(parser, "--categories", "these hold categories, even if they look like numbers")
     _add_columns(parser, "--id", "leave these out, and have predict repeat them")
-    _add_columns(parser, "--rising", "risk may only rise with these")
-    _add_columns(parser, "--falling", "risk may only fall with these")
+    _add_columns(parser, "--rising", "the risk or prediction may only rise with these")
+    _add_columns(parser, "--falling", "the risk or prediction may only fall with these")
+    add("--task", choices=["classification", "regression"], help="default: found from the target")
+    add("--loss", choices=["squared_error", "poisson"], help="of a regression; implies it")
+    add("--weight", metavar="COLUMN", help="how many rows each row counts as")
+    add("--exposure", metavar="COLUMN", help="the target is a count over this; implies poisson")
     add("--positive", metavar="LABEL", help="the class whose risk is scored (default: the last)")
     add("--report", metavar="HTML", help="write a report there; implies --every-size")
     add("--every-size", action="store_true", help="keep the best model at each size, for --size")
     add("--scheduler", metavar="ADDRESS", help="train on this Dask cluster, from Parquet files")
-    add("--max-learners", type=int, metavar="N", help="default: chosen by validation")
-    add("--weight-bits", type=int, metavar="N", help="1 is a plain vote (default: 4; paper: 1)")
+    add("--max-learners", type=int, metavar="N", help="rules (default: as many as pay, up to 48)")
+    add("--max-conditions", type=int, default=3, metavar="N", help="in one rule (default: 3)")
+    add("--weight-bits", type=int, metavar="N", help="default: 4; regression: 6; paper: 1")
     add("--window", type=int, default=52, metavar="N", help="variables in a QUBO (default: 52)")
     add("--algorithm", choices=["newton", "paper"], default="newton")
     add("--weak-learner", choices=["stump", "histogram", "precomputed"], default="stump")
@@ -69,16 +87,14 @@ def _add_fit(parser: ArgumentParser) -> None:
 
 
 def _add_predict(parser: ArgumentParser) -> None:
-    _add_model(parser)
-    _add_table(parser)
+    _add_scoring(parser)
     _add_columns(parser, "--id", "repeat these in the output (default: as in fit)")
     parser.add_argument("-o", "--output", metavar="CSV", help="default: standard output")
     _add_jobs(parser)
 
 
 def _add_explain(parser: ArgumentParser) -> None:
-    _add_model(parser)
-    _add_table(parser)
+    _add_scoring(parser)
     add = parser.add_argument
     add("--row", type=int, action="append", metavar="N", help="from 1; may repeat (default: all)")
     _add_columns(parser, "--id", "name each row by these (default: as in fit)")
@@ -86,8 +102,7 @@ def _add_explain(parser: ArgumentParser) -> None:
 
 
 def _add_evaluate(parser: ArgumentParser) -> None:
-    _add_model(parser)
-    _add_table(parser)
+    _add_scoring(parser)
     parser.add_argument("--target", metavar="COLUMN", help="default: as in fit")
     parser.add_argument("--report", metavar="HTML", help="write a report there")
     parser.add_argument("--json", action="store_true", help="print the scores as JSON")
@@ -105,6 +120,7 @@ def _add_export(parser: ArgumentParser) -> None:
     add("--format", choices=["c", "sql", "onnx"], type=str.lower, help="default: the file's ending")
     add("-o", "--output", metavar="FILE", help="default: standard output")
     add("--name", help="what starts each name in C (model), or the table that SQL reads (data)")
+    add("--dialect", type=str.lower, help="sqlite (default), duckdb, postgresql, mysql or bigquery")
 
 
 def _add_solve(parser: ArgumentParser) -> None:
@@ -143,8 +159,8 @@ def build_parser() -> ArgumentParser:
     parser.add_argument("--version", action=_Version, nargs=0, help="show it, and the vector path")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary, add in (
-        ("fit", "train a classifier on a table, and print its rules and score", _add_fit),
-        ("predict", "write each row's class and probabilities as CSV", _add_predict),
+        ("fit", "train a model on a table, and print its rules and score", _add_fit),
+        ("predict", "write each row's prediction as CSV", _add_predict),
         ("show", "print a saved model's rules", _add_show),
         ("explain", "list the rules that hold for a row", _add_explain),
         ("evaluate", "score a model on labelled rows", _add_evaluate),

@@ -3,10 +3,10 @@
 import sys
 from argparse import Namespace
 
-from pyqboost._documents import read_body, read_document, read_envelope
+from pyqboost._documents import read_body, read_envelope
 from pyqboost._text import csv_line
-from pyqboost.boosting.saved import KIND, SavedClassifier
 from pyqboost.detection import saved as detectors
+from pyqboost.scorecards.migration import model_in
 
 
 def run(options: Namespace) -> None:
@@ -14,7 +14,7 @@ def run(options: Namespace) -> None:
     if envelope.kind == detectors.KIND:
         print(read_body(options.model, envelope, detectors.SavedDetector).trained().describe())
         return
-    card = read_document(options.model, KIND, SavedClassifier).card(options.size)
+    card = model_in(options.model, envelope).card(options.size)
     if options.csv:
         rules = card.frame()
         sys.stdout.writelines(csv_line(map(str, row)) for row in [rules.columns, *rules.values])

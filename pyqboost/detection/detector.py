@@ -15,7 +15,7 @@ from pyqboost._documents import plain_arguments, read_document, write_document
 from pyqboost._files import PathLike
 from pyqboost._progress import Progress
 from pyqboost._types import Floats
-from pyqboost.boosting.training import MAX_LEARNERS, Training
+from pyqboost.boosting.settings import MAX_LEARNERS, Settings
 from pyqboost.detection.cascade import MAX_STAGES, Cascade, Window
 from pyqboost.detection.examples import Examples
 from pyqboost.detection.images import as_grey, resized
@@ -198,10 +198,10 @@ class CascadeDetector(BaseEstimator):
             raise ValueError(f"detection_rate must be from 0.5 to 1, not {self.detection_rate}")
         most = check_integer("max_stages", self.max_stages, 1, MAX_STAGES)
         budget = check_integer("max_learners", self.max_learners, 1, MAX_LEARNERS)
-        training = Training.of(self, None)
+        settings = Settings.of(self.get_params(deep=False))
         examples = self._examples(positives, negatives)
-        saved = self._start(examples, int(training.random.integers(2**63)))
-        stages = Stages(examples, training, most, budget, self.detection_rate, saved.seed)
+        saved = self._start(examples, int(settings.random.integers(2**63)))
+        stages = Stages(examples, settings, most, budget, self.detection_rate, saved.seed)
         with session_of(self.solver), Progress(self.verbose, "Cascade", budget, " learners") as bar:
             try:
                 for cascade in stages.grow(saved.cascade):

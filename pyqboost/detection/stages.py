@@ -6,7 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pyqboost._types import Array, Floats, Integers
-from pyqboost.boosting.rows import Rows
+from pyqboost.boosting.losses import LogisticLoss
+from pyqboost.boosting.settings import Settings
+from pyqboost.boosting.sums import Rows, unit_for
+from pyqboost.boosting.targets import class_pairs
 from pyqboost.boosting.training import Training
 from pyqboost.detection.cascade import VOTES, Cascade, Stage
 from pyqboost.detection.examples import Examples
@@ -28,7 +31,7 @@ def greedy_vote(dictionary: Rectangles, weights: Floats, budget: int) -> list[by
     learners: list[bytes] = []
     for _ in range(budget):
         learners += dictionary.search(weights * dictionary.signs, 1)
-        votes = dictionary.votes(learners[-1:])[0][0] / dictionary.full_vote
+        votes = dictionary.evaluate(learners[-1:])[0] / dictionary.full_vote
         weights = weights * np.exp(-dictionary.signs * votes)
     return learners
 
@@ -38,7 +41,7 @@ class Stages:
     """Stage k draws from the stream (seed, k), so a resumed run gives the same cascade."""
 
     examples: Examples
-    training: Training
+    settings: Settings
     max_stages: int
     max_learners: int
     detection_rate: float
@@ -52,14 +55,23 @@ class Stages:
         budget: int,
         random: np.random.Generator,
     ) -> tuple[list[bytes], Integers]:
-        if self.training.algorithm == "greedy":
+        if self.settings.algorithm == "greedy":
             return greedy_vote(dictionary, weights, budget), np.ones(budget, dtype=np.int32)
-        training = replace(self.training, max_learners=budget, random=random)
-        rows = Rows.of(dictionary, labels, weights, training.threads)
-        vote, _, failure = training.vote(rows, 1, lambda size: None)
+        settings, unit = (
+            replace(self.settings, max_learners=budget, random=random),
+            unit_for(weights.max()),
+        )
+        rows = Rows(
+            dictionary,
+            class_pairs(labels, 2, weights, unit),
+            LogisticLoss(),
+            unit,
+            settings.threads,
+        )
+        ensemble, _, failure = Training(settings, dictionary, rows).run()
         if failure:
             raise failure
-        return list(vote.learners), vote.points[0]  # type: ignore[arg-type]
+        return list(ensemble.learners), ensemble.points[0]  # type: ignore[arg-type]
 
     def _stage(
         self, number: int, room: int, negatives: Array, random: np.random.Generator
@@ -79,7 +91,7 @@ class Stages:
             labels,
             Shapes(self.examples.window, random),
             FAMILIES[: number + 1],
-            self.training.threads,
+            self.settings.threads,
         )
         budget = min(_BUDGETS[min(number, len(_BUDGETS) - 1)], room)
         learners, points = self._vote(dictionary, labels, weights, budget, random)
@@ -89,7 +101,7 @@ class Stages:
             learners, points = self._vote(dictionary, labels, weights, budget, random)
         if not learners:
             return None
-        totals = points @ dictionary.votes(learners)[0].astype(np.int32)
+        totals = points @ dictionary.evaluate(learners).astype(np.int32)
         held, rejects = totals[: len(positives)][held_out], totals[len(positives) :]
         threshold = int(np.quantile(held, 1 - self.detection_rate, method="lower"))
         # Where the classes are apart, the middle of the gap is safer for both.
@@ -116,7 +128,7 @@ class Stages:
             random = np.random.default_rng([self.seed, number])
             if room < 1:
                 return
-            negatives = self.examples.mined(cascade, random, self.training.threads)
+            negatives = self.examples.mined(cascade, random, self.settings.threads)
             if len(negatives) < _FEWEST_NEGATIVES:
                 return
             stage = self._stage(number, room, negatives, random)

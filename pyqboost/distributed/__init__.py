@@ -4,7 +4,7 @@ from pyqboost._extras import optional
 
 optional("distributed", "dask", "working on a cluster")
 
-from pyqboost.distributed.classifier import DaskQBoostClassifier  # noqa: E402
+from pyqboost.distributed.estimators import DaskQBoostClassifier, DaskQBoostRegressor  # noqa: E402
 from pyqboost.distributed.mapping import encode  # noqa: E402
 
-__all__ = ["DaskQBoostClassifier", "encode"]
+__all__ = ["DaskQBoostClassifier", "DaskQBoostRegressor", "encode"]

@@ -1,102 +1,56 @@
 """Binned partitions, which stay on their workers and answer with sums."""
 
+import sys
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from functools import reduce
 from typing import Any
 
-import numpy as np
 from distributed import Client, wait
 
-from pyqboost import _core
-from pyqboost._types import Floats, States
-from pyqboost.boosting.dictionaries.binned import Edges
-from pyqboost.boosting.dictionaries.stumps import Stumps
-from pyqboost.boosting.folds import Strata
-from pyqboost.boosting.rows import Rows
-
-# A method of `Rows` that gives other rows, and its arguments. A view is a named chain of them.
-View = tuple[str, tuple[tuple[str, tuple[Any, ...]], ...]]
+from pyqboost.boosting.losses import Loss
+from pyqboost.boosting.sums import Rows
 
 _SECONDS_A_CHECK = 1.0
 _MOST_LOSSES = 20
-_POOL = 160  # learners; a larger pool gets its own memory
 
 
-@dataclass
 class Shard:
-    """One partition. The last view of it is kept, but any can be made again from its chain."""
+    """One partition's rows, if it has any. Dask may spill it to disk, or move it to another worker."""
 
-    rows: Rows
-    _view: tuple[str, Rows] | None = None
-    _lock: threading.Lock = field(default_factory=threading.Lock)
-
-    @classmethod
-    def of(
-        cls, table: _core.Table, edges: Edges, strata: Strata, weights: Floats, unit: float
-    ) -> "Shard":
-        return cls(Rows.part(Stumps(edges.binned(table, 1), edges, 1), strata, weights, unit, 1))
-
-    def answer(
-        self, room: States, view: View, question: Callable[..., Any], arguments: Sequence[Any]
-    ) -> Any:
-        name, chain = view
-        with self._lock:
-            if not self._view or self._view[0] != name:
-                self._view, rows = None, self.rows.weighing(self.rows.masses)
-                for method, given in chain:
-                    rows = getattr(rows, method)(*given)
-                self._view = name, rows
-            self._stumps.room = room
-            try:
-                return question(self._view[1], *arguments)
-            finally:
-                self._view[1].release()
-                del self._stumps.room
-
-    def __sizeof__(self) -> int:
-        return len(self._stumps.starts) * len(self.rows.strata.labels) + 4 * self.rows.masses.nbytes
-
-    @property
-    def _stumps(self) -> Stumps:
-        assert isinstance(self.rows.dictionary, Stumps)
-        return self.rows.dictionary
+    def __init__(self, rows: Rows | None) -> None:
+        self.rows, self.lock = rows, threading.Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Dask may spill a shard to disk, or move it off a worker that retires."""
-        stumps, rows = self._stumps, self.rows
-        columns = np.arange(len(stumps.starts) - 1)
-        identity = np.tile(np.arange(_core.CODES).astype(np.int8), (len(columns), 1))
-        codes = stumps.bins.votes(columns, identity, stumps.room, 1).view(np.uint8)
-        return _rebuilt, (codes, stumps.edges, rows.strata, rows.masses[0].sum(axis=1), rows.unit)
+        return Shard, (self.rows,)
 
+    def __sizeof__(self) -> int:
+        return 2 * self.rows.targets.nbytes + sys.getsizeof(self.rows.evaluator) if self.rows else 0
 
-def _rebuilt(codes: Any, edges: Edges, strata: Strata, fixed: Any, unit: float) -> Shard:
-    table = _core.Table(codes.shape[1])
-    for own, first, end in zip(codes, edges.offsets, edges.offsets[1:], strict=False):
-        # A value in each bin, and then a missing one.
-        values = np.append(edges.values[first:end], [np.finfo(float).max, np.nan])
-        table.add_dense(values[own, None], [0])
-    return Shard.of(table, edges, strata, fixed * unit, unit)
+    def description(self) -> tuple[Loss, int, float] | None:
+        return self.rows and (self.rows.loss, self.rows.num_outputs, self.rows.unit)
 
 
 def _added(first: Any, second: Any) -> Any:
+    if first is None or second is None:
+        return second if first is None else first
     return tuple(map(_added, first, second)) if isinstance(first, tuple) else first + second
 
 
 class _Sealed:
     """Keeps Dask from searching the arguments for tasks."""
 
-    def __init__(self, *arguments: Any) -> None:
-        self.arguments = arguments
+    def __init__(self, method: Callable[..., Any], arguments: Sequence[Any]) -> None:
+        self.method, self.arguments = method, arguments
+
+    def __call__(self, shard: Shard) -> Any:
+        with shard.lock:
+            return shard.rows and self.method(shard.rows, *self.arguments)
 
 
 def _summed(request: _Sealed, *shards: Shard) -> Any:
-    # Fresh memory for each shard's votes would cost more than casting them.
-    room = np.empty(_POOL * max(len(shard.rows.strata.labels) for shard in shards), dtype=np.int8)
-    return reduce(_added, (shard.answer(room, *request.arguments) for shard in shards))
+    return reduce(_added, map(request, shards))
 
 
 class Shards:
@@ -146,11 +100,17 @@ class Shards:
         self._groups = []
         return None
 
-    def sum(self, view: View, question: Callable[..., Any], *arguments: Any) -> Any:
-        """The sum over the shards of ``question(rows, *arguments)``."""
+    def description(self) -> tuple[Loss, int, float]:
+        """The loss, the number of outputs and the unit, which all the shards share."""
+        return next(
+            filter(None, self.client.gather(self.client.map(Shard.description, self.futures)))
+        )
+
+    def sum(self, method: Callable[..., Any], *arguments: Any) -> Any:
+        """The sum over the shards of ``method(rows, *arguments)``."""
         for _ in range(_MOST_LOSSES):
             if not self._groups:
                 self._locate()
-            if (answers := self._try(_Sealed(view, question, arguments))) is not None:
+            if (answers := self._try(_Sealed(method, arguments))) is not None:
                 return reduce(_added, answers)
         raise RuntimeError(f"the cluster lost its data {_MOST_LOSSES} times in one round")

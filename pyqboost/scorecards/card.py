@@ -116,7 +116,9 @@ class Card:
                 points = points @ _outcomes(conditions, self.schema.columns[column])
             low, high = low + int(points.min(initial=0)), high + int(points.max(initial=0))
         if high - low > _LONGEST_SPAN:
-            raise ValueError(f"the totals span {high - low:,} points; the limit is {_LONGEST_SPAN:,}")
+            raise ValueError(
+                f"the totals span {high - low:,} points; the limit is {_LONGEST_SPAN:,}"
+            )
         return low, high
 
     def _totals(self) -> tuple[Integers, Integers]:

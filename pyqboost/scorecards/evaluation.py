@@ -172,7 +172,12 @@ class Regression(Evaluation):
 
     def figures(self) -> dict[str, Any]:
         error = self.mean(np.abs(self.truth - self.predictions))
-        return {"r2": self.headline[0], "rmse": self.headline[1], "mae": error, "rows": len(self.truth)}
+        return {
+            "r2": self.headline[0],
+            "rmse": self.headline[1],
+            "mae": error,
+            "rows": len(self.truth),
+        }
 
     def displayed(self) -> dict[str, str]:
         explained, error = self.headline

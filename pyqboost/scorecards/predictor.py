@@ -24,7 +24,10 @@ def passing_codes(condition: Condition, column: Column) -> Flags:
 def bounds(condition: Condition) -> tuple[float, float]:
     """The interval of a condition on numbers. It may be empty."""
     low = -np.inf if condition.low is None else condition.low
-    return np.inf if condition.negated else low, np.inf if condition.high is None else condition.high
+    return (
+        np.inf if condition.negated else low,
+        np.inf if condition.high is None else condition.high,
+    )
 
 
 class Predictor:
@@ -83,4 +86,6 @@ class Predictor:
     def holding(self, frame: Frame) -> Flags:
         """Rows by rules."""
         count = len(self._points)
-        return self._sums(frame, np.eye(count, max(count, 1), dtype=np.int32), 1, True)[:, :count] > 0
+        return (
+            self._sums(frame, np.eye(count, max(count, 1), dtype=np.int32), 1, True)[:, :count] > 0
+        )

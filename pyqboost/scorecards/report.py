@@ -62,7 +62,9 @@ def _roc_chart(card: Card, scores: Evaluation) -> Chart:
     lines = {}
     for k in [card.positive] if card.binary else np.argsort(-counts, kind="stable")[:_MOST_CURVES]:
         if 0 < counts[k] < counts.sum():
-            curve = roc_curve(scores.truth == k, scores.predictions[:, k], sample_weight=scores.weights)
+            curve = roc_curve(
+                scores.truth == k, scores.predictions[:, k], sample_weight=scores.weights
+            )
             points = np.column_stack(curve[:2])
             picks = np.linspace(0, len(points) - 1, min(len(points), _MOST_POINTS)).round()
             lines["" if card.binary else str(card.classes[k])] = points[picks.astype(int)]

@@ -144,7 +144,9 @@ class SavedModel(msgspec.Struct, forbid_unknown_fields=True):
         scorecard = self.scorecard
         if size is not None:
             scorecard = self.sizes[index_of_size(self.every_size, size)].scorecard
-        return Card(self.schema, scorecard, self.classes.values if self.classes else (), self.positive)
+        return Card(
+            self.schema, scorecard, self.classes.values if self.classes else (), self.positive
+        )
 
 
 def index_of_size(sizes: list[int], size: int) -> int:

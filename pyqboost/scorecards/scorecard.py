@@ -114,7 +114,9 @@ class Scorecard(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_
     def __post_init__(self) -> None:
         outputs = len(self.scales)
         widths = {len(rule.points) for rule in self.rules} | {len(self.intercepts)}
-        if not outputs or widths.union(len(own.weights) for own in self.learners or ()) != {outputs}:
+        if not outputs or widths.union(len(own.weights) for own in self.learners or ()) != {
+            outputs
+        }:
             raise ValueError("scales, intercepts and points must have one entry for each output")
         if sum(abs(points) for rule in self.rules for points in rule.points) >= 2**30:
             raise ValueError("the points are too large to add up")

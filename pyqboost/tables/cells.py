@@ -32,10 +32,10 @@ class Cells(NamedTuple):
             values = values.astype(dtype.categories.dtype)
         return cls(codes, values, column.index)
 
-    def counts(self) -> pd.Series:
+    def counts(self, weights: Array | None = None) -> pd.Series:
         """How many rows hold each value that occurs."""
         shifted = np.add(self.codes, 1, dtype=np.intp)
-        counts = np.bincount(shifted, minlength=len(self.values) + 1)[1:]
+        counts = np.bincount(shifted, weights, len(self.values) + 1)[1:].round(6)
         return pd.Series(counts[counts > 0], self.values[counts > 0])
 
     def spread(self, by_value: Array, if_null: float | bool) -> Array:

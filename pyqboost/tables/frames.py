@@ -58,6 +58,8 @@ class Frame:
         self._fetch = fetch
         self._columns: dict[int, pd.Series] = {}
         self._cells: dict[int, Cells] = {}
+        # By index, the schema's column that last encoded it, and the result.
+        self.encoded: dict[int, tuple[Any, Any]] = {}
 
     @cached_property
     def names(self) -> list[str] | None:

@@ -6,8 +6,12 @@ import re
 import numpy as np
 import pandas as pd
 
+from pyqboost.tables.numerals import marks_of
+
 _FEWEST_ROWS, _SAMPLED_ROWS = 50, 8192
-_IDENTIFIER = re.compile(r"(?i:(^|[^a-z])(id|uid|uuid|key)$|^id[\W_]|^(row ?names|index)$)|[a-z]I[dD]$")
+_IDENTIFIER = re.compile(
+    r"(?i:(^|[^a-z])(id|uid|uuid|key)$|^id[\W_]|^(row ?names|index)$)|[a-z]I[dD]$"
+)
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DATE = re.compile(
     rf"""( (19|20)\d\d ([-/.]) [01]?\d (\3 [0-3]?\d)?
@@ -55,4 +59,6 @@ def role_of(name: str, column: pd.Series) -> str | None:
     values = pd.Series(column.dropna().unique())
     if len(values) and np.mean([_is_date(value) for value in values[:200]]) > 0.9:
         return "dates"
+    if all(marks_of(str(value)) and not str(value).isdecimal() for value in values[:20]):
+        return None
     return "identifiers" if len(values) > max(_FEWEST_ROWS, 0.9 * len(column)) else None

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow.compute as pc
 from msgspec.structs import replace
 
+from pyqboost._types import Array
 from pyqboost.tables.frames import Frame, default_names
 from pyqboost.tables.numerals import Convention, Numerals
 from pyqboost.tables.schema import Column, Schema
@@ -110,11 +111,13 @@ def number_column(name: str, numerals: Numerals, convention: Convention) -> Colu
     return replace(column, percent=0.01, largest=float(sizes[np.isfinite(sizes)].max(initial=0)))
 
 
-def refuse_merged_integers(name: str, values: pd.Series) -> None:
+def refuse_merged_integers(name: str, values: Array) -> None:
     """Thresholds are doubles, which cannot tell all large integers apart."""
+    if values.dtype.kind not in "iu" or values.itemsize < 8:
+        return
     if max(-int(values.min()), int(values.max())) > _LARGEST_EXACT_INTEGER:
-        distinct = pd.Series(values.dropna().unique())
-        if distinct.astype(float).nunique() < 0.99 * len(distinct):
+        distinct = pd.unique(values)
+        if len(pd.unique(distinct.astype(float))) < len(distinct):
             raise ValueError(
                 f"column {name!r} holds integers past 2**53 that are too close to be told apart: "
                 "subtract a constant from them"
@@ -128,17 +131,19 @@ class Survey(NamedTuple):
     declared: bool  # as a category, by its type
 
 
-def survey(frame: Frame, index: int, name: str) -> Survey:
-    dtype = frame.column(index).dtype
-    if dtype.kind in "cmM":
-        raise ValueError(f"column {name!r} has type {dtype}: turn it into numbers first")
-    return Survey(frame.cells(index).counts(), isinstance(dtype, pd.CategoricalDtype))
+def survey(frame: Frame, index: int, weights: Array | None) -> Survey:
+    declared = isinstance(frame.column(index).dtype, pd.CategoricalDtype)
+    return Survey(frame.cells(index).counts(weights), declared)
 
 
 def columns_to_survey(frame: Frame) -> list[int]:
     if frame.matrix is not None:
         return []
-    return [k for k in range(frame.shape[1]) if frame.column(k).dtype.kind not in "biuf"]
+    types = [frame.column(index).dtype for index in range(frame.shape[1])]
+    for name, dtype in zip(frame.names or default_names(len(types)), types, strict=True):
+        if dtype.kind in "cmM":
+            raise ValueError(f"column {name!r} has type {dtype}: turn it into numbers first")
+    return [index for index, dtype in enumerate(types) if dtype.kind not in "biuf"]
 
 
 def _merged(parts: Sequence[Survey]) -> Survey:
@@ -148,14 +153,13 @@ def _merged(parts: Sequence[Survey]) -> Survey:
     return Survey(counts.groupby(level=0, sort=False).sum(), any(part.declared for part in parts))
 
 
-def infer_schema(frame: Frame, surveys: dict[int, Sequence[Survey]]) -> Schema:
+def infer_schema(frame: Frame, surveys: Mapping[int, Sequence[Survey]]) -> Schema:
     """From a frame with the table's names and types, and each part's surveys of the other columns."""
     names = frame.names or default_names(frame.shape[1])
     if len(set(names)) < len(names):
         raise ValueError(f"X has two columns named {Counter(names).most_common(1)[0][0]!r}")
     if frame.matrix is not None:
-        kind = "boolean" if frame.matrix.dtype == bool and not hasattr(frame.matrix, "tocsc") else None
-        return Schema([Column(name, kind or "number") for name in names], named=False)
+        return Schema(list(map(Column, names)), named=False)
     merged = {index: _merged(parts) for index, parts in surveys.items()}
     found = {k: numerals_of(own.counts) for k, own in merged.items() if not own.declared}
     numerals = {index: own for index, own in found.items() if own is not None}

@@ -35,14 +35,18 @@ def numeral_pattern(mark: Mark) -> str:
     sign, money, gap = "[-+\N{MINUS SIGN}]", f"[{CURRENCIES}]", f"[{GAPS}]?"
     group = f"[{other_mark(mark)}{GROUPERS}]"
     whole = f"[0-9]+|[1-9][0-9]{{0,2}}(?:{group}[0-9]{{2}})*(?:{group}[0-9]{{3}})+"
-    amount = f"(?:(?:{whole})(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:e[-+]?[0-9]+|{gap}[%{CURRENCIES}])?"
+    amount = (
+        f"(?:(?:{whole})(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:e[-+]?[0-9]+|{gap}[%{CURRENCIES}])?"
+    )
     signed = f"(?:{sign}{money}?{gap}|{money}{gap}{sign}?)?{amount}"
     return f"^(?:{signed}|{money}?{gap}[(]{money}?{amount}[)])$"
 
 
 _PATTERNS = {mark: re.compile(numeral_pattern(mark)) for mark in MARKS}
 _WORDS = {"true": 1.0, "false": 0.0} | dict.fromkeys(NOT_A_NUMBER, np.nan)
-_WORDS |= {sign + word: float(sign + word) for sign in ("", "+", "-") for word in ("inf", "infinity")}
+_WORDS |= {
+    sign + word: float(sign + word) for sign in ("", "+", "-") for word in ("inf", "infinity")
+}
 
 
 def marks_of(text: str) -> set[Mark]:

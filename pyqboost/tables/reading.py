@@ -7,12 +7,13 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from pyqboost._types import Array, Flags
-from pyqboost.tables.cells import Cells
+from pyqboost._types import Array, Flags, Floats
+from pyqboost.tables.cells import Cells, row_name
 from pyqboost.tables.files import open_table
 from pyqboost.tables.files.base import FileOptions, TableFile
 from pyqboost.tables.frames import as_frame
 from pyqboost.tables.inference import MAX_CATEGORIES, merge_spellings, number_column, numerals_of
+from pyqboost.tables.labels import class_labels, is_quantity
 from pyqboost.tables.numerals import Mark, Numerals
 from pyqboost.tables.remarks import CellError, remark
 from pyqboost.tables.schema import Column, Schema
@@ -23,15 +24,11 @@ from pyqboost.tables.spellings import (
     text_of,
 )
 
-# How to read a column: as the model does, as its cells suggest, as categories, or as written.
-Kind = Column | Literal["any", "category", "text"]
+# How to read a column: as the model does, as its cells suggest, as categories, as written, or
+# later, by `classes` or `quantities`.
+Kind = Column | Literal["any", "category", "text", "target"]
 
 _FEWEST_SUMMED = 10
-
-
-def _as_written(cells: Cells) -> Array:
-    texts = [text_of(value).strip(SPACES) for value in cells.values.tolist()]
-    return np.array([*texts, ""], dtype=object)[cells.codes]
 
 
 def as_words(cells: Cells) -> pd.Series:
@@ -81,17 +78,25 @@ def _ends_in_sums(columns: Iterable[pd.Series]) -> bool:
 class ColumnReader:
     """Types the columns of one file. Only the columns that are read affect one another."""
 
-    def __init__(self, table: TableFile, kinds: Mapping[int, Kind], keep_empty_rows: bool) -> None:
+    def __init__(
+        self,
+        table: TableFile,
+        kinds: Mapping[int, Kind],
+        keep_empty_rows: bool,
+        spelt: Collection[int] = (),
+    ) -> None:
+        """`spelt` are columns that are also wanted `as_written`."""
         self.table, self._kinds = table, kinds
         as_text = {
             index
             for index, kind in kinds.items()
             if (kind != "any" if isinstance(kind, str) else kind.type != "number")
         }
-        raw = table.cells(set(kinds), as_text)
+        raw = table.cells(set(kinds), {*as_text, *spelt})
         rows = pd.RangeIndex(1, len(next(iter(raw.values()))) + 1, name="data row")
         self._raw = {index: raw[index].set_axis(rows) for index in kinds}
         self._drop_rows(len(rows), keep_empty_rows)
+        self.num_rows = len(next(iter(self._raw.values())))
         self._cells = {
             k: Cells.of(own)
             for k, own in self._raw.items()
@@ -104,9 +109,11 @@ class ColumnReader:
         self.formats: dict[str, dict[str, Mark | float | None]] = {}
 
     def _drop_rows(self, count: int, keep_empty_rows: bool) -> None:
-        dropped = _empty_rows(self._raw.values(), count)[: 0 if keep_empty_rows else None]
-        if len(dropped):
-            remark(f"left out {len(dropped):,} empty rows, the first being data row {dropped[0] + 1}")
+        dropped = _empty_rows(self._raw.values(), count)
+        if len(dropped) and (len(self._raw) == len(self.table.names) or not keep_empty_rows):
+            done = "kept" if keep_empty_rows else "left out"
+            remark(f"{done} {len(dropped):,} empty rows, the first being data row {dropped[0] + 1}")
+        dropped = dropped[: 0 if keep_empty_rows else None]
         if _ends_in_sums(self._raw.values()):
             remark(f"left out data row {count}, which holds the sums of the rows above it")
             dropped = np.append(dropped, count - 1)
@@ -133,7 +140,9 @@ class ColumnReader:
             mark = convention.mark(name, numerals, kind.decimal)
             return pd.Series(kind.parse(cells, numerals, mark), cells.rows)
         column = number_column(name, numerals, convention)
-        self.formats[name] = {key: getattr(column, key) for key in ("decimal", "percent", "largest")}
+        self.formats[name] = {
+            key: getattr(column, key) for key in ("decimal", "percent", "largest")
+        }
         try:
             return pd.Series(column.parse(cells, numerals, column.decimal), cells.rows)
         except CellError as error:
@@ -145,12 +154,51 @@ class ColumnReader:
             return self._numbers(index, name)
         if index not in self._cells:
             convention = self.table.convention
-            if kind == "any" and len(marks := {convention.decimal} - {None} or convention.proven) == 1:
+            if (
+                kind == "any"
+                and len(marks := {convention.decimal} - {None} or convention.proven) == 1
+            ):
                 self.formats[name] = {"decimal": next(iter(marks))}
             return raw
-        if kind == "text":
-            return pd.Series(_as_written(self._cells[index]), raw.index, dtype=object)
         return raw if isinstance(kind, Column) else as_words(self._cells[index])
+
+    def unparsed(self, index: int) -> pd.Series:
+        """Numbers where the reader could tell them at once, and otherwise the cells as written."""
+        return self._raw[index]
+
+    def as_written(self, index: int) -> pd.Series:
+        cells = self._cells.get(index) or Cells.of(self._raw[index])
+        texts = [text_of(value).strip(SPACES) for value in cells.values.tolist()]
+        written = np.array([*texts, ""], dtype=object)[cells.codes]
+        return pd.Series(written, cells.rows, object, self.table.names[index])
+
+    def _refuse_gaps(self, index: int, missing: Flags) -> None:
+        if missing.any():
+            name, row = self.table.names[index], row_name(self._raw[index].index, missing.argmax())
+            raise CellError(f"{name!r} is missing in {missing.sum():,} rows, first in {row}")
+
+    def is_quantity(self, index: int) -> bool:
+        return is_quantity(self._cells[index].values)
+
+    def quantities(self, index: int) -> Floats:
+        """A target or the weights, which may have no gaps."""
+        cells, name = self._cells[index], self.table.names[index]
+        numerals = Numerals(cells.values)
+        mark = self.table.convention.mark(name, numerals, None)
+        numbers = Column(name, percent=0.01).parse(cells, numerals, mark)
+        self._refuse_gaps(index, ~np.isfinite(numbers))
+        return numbers
+
+    def classes(self, index: int) -> Array:
+        cells = self._cells[index]
+        by_value = class_labels(self.table.names[index], cells.counts())
+        labels = [by_value.get(value) for value in cells.values.tolist()]
+        self._refuse_gaps(
+            index, cells.spread(np.array([own is None for own in labels], bool), True)
+        )
+        filler = next(iter(by_value.values()))
+        labels = [filler if own is None else own for own in labels]
+        return np.array(labels, object if isinstance(filler, str) else None)[cells.codes]
 
     def frame(self, indices: Iterable[int]) -> pd.DataFrame:
         frame = pd.DataFrame({self.table.names[k]: self.column(k) for k in indices}, copy=False)
@@ -164,7 +212,9 @@ class ColumnReader:
 def locate(table: TableFile, schema: Schema, others: Collection[int] = ()) -> list[int]:
     """Where each of the model's columns is in the file. `others` are known not to be features."""
     layout = schema.layout
-    table.convention.as_in_training = bool(layout and layout.separator == table.convention.separator)
+    table.convention.as_in_training = bool(
+        layout and layout.separator == table.convention.separator
+    )
     rest = [index for index in range(len(table.names)) if index not in others]
     if not schema.named and len(rest) == len(schema.columns):
         return rest

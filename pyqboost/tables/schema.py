@@ -7,7 +7,6 @@ from typing import Any, Literal
 
 import msgspec
 import numpy as np
-import pandas as pd
 
 from pyqboost._types import Array, Floats
 from pyqboost.tables.cells import Cells, row_name
@@ -29,7 +28,9 @@ _ROWS_TO_DOUBT = 100
 _SHOWN_NAMES = 40
 
 
-class Column(msgspec.Struct, frozen=True, dict=True, omit_defaults=True, forbid_unknown_fields=True):
+class Column(
+    msgspec.Struct, frozen=True, dict=True, omit_defaults=True, forbid_unknown_fields=True
+):
     """One column's type, and how its cells are read.
 
     Attributes
@@ -126,6 +127,8 @@ class Column(msgspec.Struct, frozen=True, dict=True, omit_defaults=True, forbid_
         if column.dtype.kind in ("b" if self.type == "boolean" else "biuf"):
             if isinstance(column.dtype, np.dtype):
                 return np.asarray(column.array)
+            if column.dtype.kind in "iu" and not column.hasnans:
+                return column.to_numpy(dtype=column.dtype.numpy_dtype)
             return column.to_numpy(dtype=np.float64, na_value=np.nan)
         cells = frame.cells(index)
         if self.type == "boolean":
@@ -160,6 +163,7 @@ class Layout(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     target: str
     identifiers: list[str] = msgspec.field(default_factory=list)
     weight: str | None = None
+    exposure: bool = False  # whether the weight is one, so that the model predicts a rate
     separator: str | None = None
     header: bool = True
 
@@ -191,7 +195,9 @@ def listed(names: Sequence[str]) -> str:
     return ", ".join(map(repr, names[:_SHOWN_NAMES])) + ", ..." * (len(names) > _SHOWN_NAMES)
 
 
-class Schema(msgspec.Struct, frozen=True, dict=True, omit_defaults=True, forbid_unknown_fields=True):
+class Schema(
+    msgspec.Struct, frozen=True, dict=True, omit_defaults=True, forbid_unknown_fields=True
+):
     """The columns that a model was trained on, in order.
 
     Attributes
@@ -223,6 +229,10 @@ class Schema(msgspec.Struct, frozen=True, dict=True, omit_defaults=True, forbid_
     @cached_property
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
+
+    @cached_property
+    def categorical(self) -> list[int]:
+        return [index for index, column in enumerate(self.columns) if column.type == "category"]
 
     def by_name(self, names: Sequence[str], source: str = "X") -> list[int]:
         """Where each of the model's columns is among these."""
@@ -256,7 +266,10 @@ class Schema(msgspec.Struct, frozen=True, dict=True, omit_defaults=True, forbid_
         """The frame's whole matrix if that will do, and otherwise a list of the picked columns."""
         if frame.matrix is not None and all(self.columns[k].type == "number" for k in picked):
             return frame.matrix
-        return [self.columns[index].encode(frame, index) for index in picked]
+        for index in picked:
+            if index not in frame.encoded or frame.encoded[index][0] is not self.columns[index]:
+                frame.encoded[index] = self.columns[index], self.columns[index].encode(frame, index)
+        return [frame.encoded[index][1] for index in picked]
 
     def warn_of_mismatches(self, encoded: Any, picked: Sequence[int]) -> None:
         if isinstance(encoded, np.ndarray):
@@ -264,7 +277,9 @@ class Schema(msgspec.Struct, frozen=True, dict=True, omit_defaults=True, forbid_
             doubtful = zip(picked, first, strict=True)
             picked = [k for k, value in doubtful if value != value or self.columns[k].largest]
             encoded = [encoded[:, index] for index in picked]
-        for index, values in zip(picked, encoded if isinstance(encoded, list) else (), strict=False):
+        for index, values in zip(
+            picked, encoded if isinstance(encoded, list) else (), strict=False
+        ):
             if complaint := self.columns[index].mismatch(values):
                 remark(f"column {self.columns[index].name!r} {complaint}", MismatchWarning)
 
@@ -273,4 +288,6 @@ class Schema(msgspec.Struct, frozen=True, dict=True, omit_defaults=True, forbid_
         for index in picked:
             if (infinite := np.isinf(self.columns[index].encode(frame, index))).any():
                 row = row_name(frame.column(index).index, int(infinite.argmax()))
-                raise CellError(f"column {self.names[index]!r} contains infinity in {row}") from None
+                raise CellError(
+                    f"column {self.names[index]!r} contains infinity in {row}"
+                ) from None

@@ -4,6 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from oracles import seeds
+from pyqboost.boosting.columns import as_table
+from pyqboost.boosting.dictionaries.binned import Edges
+from pyqboost.boosting.dictionaries.confidence import ConfidenceRated
 from sklearn.datasets import load_breast_cancer, load_iris, make_classification
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
@@ -11,9 +14,6 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from pyqboost import QBoostClassifier
-from pyqboost.boosting.columns import as_table
-from pyqboost.boosting.dictionaries.binned import Edges
-from pyqboost.boosting.dictionaries.confidence import ConfidenceRated
 from pyqboost.boosting.dictionaries.stumps import Stumps
 
 ALGORITHMS = ["newton", "paper"]

@@ -10,7 +10,9 @@ void KERNEL(accumulate)(const qb_blend *blend, int count, qb_sums *below) {
     below[0] = (qb_sums){0};
     for (int bin = 0; bin < count; bin++) {
         own += first[bin];
-        both += second ? first[bin] + second[bin] : first[bin];
+        both += first[bin];
+        if (second)
+            both += second[bin];
         two_sums sums = __builtin_convertvector(both, two_sums);
         if (second)
             sums += shift * (double)own[1];
@@ -36,6 +38,7 @@ INLINE int middle_largest(const double *gains, int count) {
 INLINE void try_side(const qb_split_search *s, bool high, bool missing, qb_split *best) {
     double gains[QB_CODES], direction = high ? -1 : 1, sign = s->signs[high];
     int count = s->end - s->first - 1;
+    memset(gains, 0, count * sizeof *gains);
     for (int o = 0; o < s->outputs; o++) {
         const qb_sums *below = s->below + o * QB_SUMS_STRIDE, *at = below + s->first + 1;
         qb_sums all = s->all[o], base = below[high ? s->end : s->first];
@@ -45,7 +48,7 @@ INLINE void try_side(const qb_split_search *s, bool high, bool missing, qb_split
             qb_sums side = {direction * (at[k].g - base.g) + extra.g,
                             direction * (at[k].h - base.h) + extra.h};
             double gain = sign * qb_contrast(side, all) < 0 ? 0 : qb_split_gain(side, all, ridge);
-            gains[k] = o ? gains[k] + gain : gain;
+            gains[k] += gain;
         }
     }
     int k = count > 1 ? middle_largest(gains, count) : 0;

@@ -1,67 +1,43 @@
-"""Stumps: one threshold on a numeric column, or one set of a column's categories."""
-
-from typing import Any
+"""Ranks stumps by their weighted error, as the paper's algorithm does."""
 
 import numpy as np
 
-from pyqboost import _core
 from pyqboost._types import Integers
-from pyqboost.boosting.dictionaries.base import Request
-from pyqboost.boosting.dictionaries.binned import BinnedDictionary, Edges, Lookup, pack, unpack
+from pyqboost.boosting.dictionaries.conditions import Conditions, Slot
 
 
-class Stumps(BinnedDictionary):
-    def __init__(self, bins: Any, edges: Edges, threads: int) -> None:
-        super().__init__(bins, edges, threads)
-        self._kinds = edges.category_counts
-        # Wide tables have more near substitutes, and their histograms outweigh a larger pool.
-        self._extra = min(len(self._kinds) // 12, 64)
+def ranked_stumps(
+    conditions: Conditions, histogram: Integers, directions: Integers, count: int
+) -> list[Slot]:
+    """Every threshold and every single category competes, with either sign.
 
-    def propose(self, request: Request[Lookup]) -> list[Lookup]:
-        columns, tables = unpack(request.members)
-        found = _core.propose_stumps(
-            self.edges.offsets,
-            self._kinds,
-            self.histograms(request.pairs),
-            request.unit,
-            request.ridge,
-            columns,
-            tables[:, 0],
-            request.weights,
-            request.count + self._extra,
-            self.threads,
-        )
-        return pack(*found)
+    `histogram` sums (weight * label, weight) by bin.
+    """
+    signed, weights = histogram.T
+    starts = conditions.binning.starts
+    columns = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+    codes, last = np.arange(len(signed)) - starts[columns], starts[1:][columns] - 1
+    running = np.append(0, np.cumsum(signed))
+    total = running[starts[1]]
 
-    def rank(self, pairs: Integers, output: int, count: int) -> list[Lookup]:
-        """Every threshold and every single category competes, with either sign."""
-        leans, masses = self.histograms(pairs[None])[0].T
-        sizes = np.diff(self.starts)
-        columns = np.repeat(np.arange(len(sizes)), sizes)
-        codes = np.arange(len(leans)) - self.starts[columns]
-        last = self.starts[1:][columns] - 1
-        running = np.append(0, np.cumsum(leans))
-        total = running[self.starts[1]]
+    # Bin b stands for "code b or above", or for "code b" if that is a category or missing.
+    single = np.isin(columns, conditions.binning.schema.categorical) | (
+        last == np.arange(len(last))
+    )
+    upper = running[last] - running[:-1]
+    # The missing rows of a threshold take whichever vote suits them.
+    forward = np.where(single, 2 * signed - total, 2 * upper - total + signed[last])
+    margins = np.abs(forward) + np.where(single, 0, np.abs(signed[last]))
+    margins[(codes == 0) | (single & (weights == 0))] = -1
+    margins[~single & (directions[columns] == np.where(forward < 0, 1, -1))] = -1
 
-        # Bin b stands for "code b or above", or for "code b" if that is a category or missing.
-        single = (self._kinds[columns] > 0) | (last == np.arange(len(leans)))
-        upper = running[last] - running[:-1]
-        # The missing rows of a threshold take whichever vote suits them.
-        forward = np.where(single, 2 * leans - total, 2 * upper - total + leans[last])
-        margins = np.abs(forward) + np.where(single, 0, np.abs(leans[last]))
-        margins[(codes == 0) | (single & (masses == 0))] = -1
-        margins[
-            ~single & (self._kinds[columns] == np.where(forward < 0, _core.RISING, _core.FALLING))
-        ] = -1
-        best = np.argsort(-margins, kind="stable")[:count]
-        best = best[margins[best] > 0]
-
-        every_code = np.arange(_core.CODES)
-        own = codes[best, None]
-        signs = np.where(forward[best] >= 0, 1, -1)[:, None]
-        tables = np.where(
-            np.where(single[best, None], every_code == own, every_code >= own), signs, -signs
-        )
-        split = np.flatnonzero(~single[best])
-        tables[split, codes[last[best[split]]]] = np.where(leans[last[best[split]]] > 0, 1, -1)
-        return pack(columns[best], tables.astype(np.int8))
+    stumps = []
+    for b in np.argsort(-margins, kind="stable")[:count].tolist():
+        own, missing = 1 << int(codes[b]), 1 << int(codes[last[b]])
+        if not single[b]:
+            own = (
+                missing - own + missing * bool(signed[last[b]] * (1 if forward[b] >= 0 else -1) > 0)
+            )
+        slot = Slot(int(columns[b]), own)
+        stumps += [slot if forward[b] >= 0 else conditions.opposite(slot)] * bool(margins[b] > 0)
+    return stumps

@@ -18,7 +18,9 @@ def exported(card: Card, form: str | None, name: str | None, dialect: str | None
     return bytes(resolve_name(f"{__name__}.{form}:write")(card, **given))
 
 
-def export(card: Card, path: PathLike, form: str | None, name: str | None, dialect: str | None) -> None:
+def export(
+    card: Card, path: PathLike, form: str | None, name: str | None, dialect: str | None
+) -> None:
     """The format follows the file's ending unless it is given."""
     ending = Path(path).suffix.lower().removeprefix(".")
     content = exported(card, form or {"h": "c"}.get(ending, ending), name, dialect)

@@ -33,7 +33,9 @@ class Dialect:
     def name(self, text: str) -> str:
         quote = self.name_quote
         if self.backslashes_in_names:
-            return quote + refuse_nul(text).replace("\\", "\\\\").replace(quote, f"\\{quote}") + quote
+            return (
+                quote + refuse_nul(text).replace("\\", "\\\\").replace(quote, f"\\{quote}") + quote
+            )
         return quote + refuse_nul(text).replace(quote, 2 * quote) + quote
 
     def string(self, text: str) -> str:

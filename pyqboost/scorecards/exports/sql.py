@@ -63,7 +63,9 @@ def _outputs(card: Card, totals: list[str], sql: Dialect) -> list[str]:
     labels = [_label(label, sql) for label in card.classes]
     if card.binary:
         yes, no, total = labels[card.positive], labels[1 - card.positive], totals[0]
-        choice = f"CASE WHEN {total} >= {card.cut} THEN {yes} WHEN {total} < {card.cut} THEN {no} END"
+        choice = (
+            f"CASE WHEN {total} >= {card.cut} THEN {yes} WHEN {total} < {card.cut} THEN {no} END"
+        )
         return [choice, *[f"1 / (1 + EXP({sign}{scores[0]}))" for sign in ("", "-")][:: card.sign]]
     wins = (
         _joined([f"{own} >= {other}" for other in scores[k + 1 :] or [own]], " AND ")
@@ -103,7 +105,9 @@ def write(card: Card, name: str = "data", dialect: str = "sqlite") -> bytes:
         source = f"qboost_cells_{depth}"
 
     tests = [
-        " AND ".join(_test(own, columns[own.column], values[own.column], reader) for own in r.conditions)
+        " AND ".join(
+            _test(own, columns[own.column], values[own.column], reader) for own in r.conditions
+        )
         for r in card.rules
     ]
     faults = [f"ABS({values[k]}) >= {UNREADABLE}" for k in used if columns[k].type != "category"]
@@ -117,10 +121,14 @@ def write(card: Card, name: str = "data", dialect: str = "sqlite") -> bytes:
         ]
         summed = _joined([start, *terms], "\n      + ")
         totals.append(f"{summed}\n      AS {sql.name(total)}")
-    own_columns = "t." + (sql.without.format(", ".join(helpers)) if sql.without and helpers else "*")
+    own_columns = "t." + (
+        sql.without.format(", ".join(helpers)) if sql.without and helpers else "*"
+    )
     steps.append(f"qboost_totals AS (\n{_select([*totals, own_columns], source)}\n)")
 
     outputs = _outputs(card, [f"t.{sql.name(total)}" for total in points], sql)
     named = zip(outputs, ["prediction", *card.probability_names], strict=True)
-    final = _select([*(f"{value} AS {sql.name(own)}" for value, own in named), "t.*"], "qboost_totals")
+    final = _select(
+        [*(f"{value} AS {sql.name(own)}" for value, own in named), "t.*"], "qboost_totals"
+    )
     return ("WITH " + ", ".join(steps) + f"\n{final.lstrip()}\n").encode()

@@ -38,7 +38,9 @@ class CellReader:
 
     def _replaced(self, value: str, pairs: Iterable[tuple[str, str]]) -> str:
         string = self.sql.string
-        return reduce(lambda own, p: f"REPLACE({own}, {string(p[0])}, {string(p[1])})", pairs, value)
+        return reduce(
+            lambda own, p: f"REPLACE({own}, {string(p[0])}, {string(p[1])})", pairs, value
+        )
 
     def _text(self, cell: str) -> str:
         return self._trimmed(self.sql.trim, self.sql.text.format(cell), SPACES)
@@ -50,7 +52,9 @@ class CellReader:
         # SQLite has no regular expressions, and casts any text to a number. A text equals its own
         # cast only if it is well formed.
         group, three = other_mark(mark), "[0-9]" * 3
-        grouped = f"{text} || ' ' GLOB '*[0-9]{group}{three}[ .,%)]*' OR {text} GLOB '*{three}[$€£¥]'"
+        grouped = (
+            f"{text} || ' ' GLOB '*[0-9]{group}{three}[ .,%)]*' OR {text} GLOB '*{three}[$€£¥]'"
+        )
         return (
             f"{digits} = {self.sql.double.format(digits)}\n        AND ({text} NOT LIKE '%{group}%'"
             f" OR ({grouped}) AND {text} NOT LIKE '%{mark}%{group}%' AND {text} NOT LIKE '0%')"
@@ -65,7 +69,9 @@ class CellReader:
         digits = self._replaced(digits, removed + [(",", ".")] * (mark == ","))
         percent = f"{text} LIKE '%!%%' ESCAPE '!'"
         exponent = f"CASE WHEN {percent} THEN 'e-2' ELSE '' END"
-        size = sql.double.format(sql.join.format(digits, exponent) if column.percent == 0.01 else digits)
+        size = sql.double.format(
+            sql.join.format(digits, exponent) if column.percent == 0.01 else digits
+        )
         first = f"SUBSTR({self._trimmed(sql.trim_left, text, CURRENCIES + GAPS)}, 1, 1)"
         cases = [
             (f"{cell} IS NULL", "NULL"),

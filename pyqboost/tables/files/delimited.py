@@ -57,7 +57,9 @@ def _find_separator(text: str, quotes: bool) -> str:
         except csv.Error:
             continue
         width, count = usual_width(records)
-        if width > 1 and count > (len(records) * 0.9 if separator == " " else (len(records) - 1) / 2):
+        if width > 1 and count > (
+            len(records) * 0.9 if separator == " " else (len(records) - 1) / 2
+        ):
             return separator
     return ","
 

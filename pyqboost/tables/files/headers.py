@@ -48,7 +48,9 @@ def _counts_up(cells: Sequence[str]) -> bool:
     return any(map(all, pairwise(steps)))
 
 
-def _is_header(path: str, first: list[str], below: Sequence[Record], known: Collection[str]) -> bool:
+def _is_header(
+    path: str, first: list[str], below: Sequence[Record], known: Collection[str]
+) -> bool:
     names = {name_key(name) for name in known if not marks_of(name)}
     numbered = [str(k) for k in range(len(first))]
     if names.intersection(map(name_key, first)) or (len(first) > 3 and first == numbered):

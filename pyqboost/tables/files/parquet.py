@@ -44,10 +44,21 @@ class ParquetFile(TableFile):
                 schema = self.parts[0].physical_schema
         except (pa.ArrowException, OSError) as error:
             raise ValueError(f"cannot read {path} as Parquet: {error}") from None
+        self._schema = schema
         self.names = [name for name in schema.names if not name.startswith(_HIDDEN)]
         self.width = len(self.names)
         if not self.names:
             raise ValueError(f"{path} holds no Parquet columns")
+
+    def empty(self, names: Sequence[str]) -> pd.DataFrame:
+        """A frame with no rows. A part whose column is empty may have stored it as any type."""
+        schemas = [self._schema, *(part.physical_schema for part in self.parts)]
+        columns = {}
+        for name in names:
+            types = [own.field(name).type for own in schemas if name in own.names]
+            kind = min(types, key=lambda own: (pa.types.is_null(own), pa.types.is_floating(own)))
+            columns[name] = from_arrow(pa.chunked_array([], kind))
+        return pd.DataFrame(columns)
 
     def cells(self, indices: set[int], as_text: set[int]) -> dict[int, pd.Series]:
         names = [self.names[index] for index in indices]

@@ -21,7 +21,9 @@ _HEADER_ROWS = 20
 _UNCOMPUTED = re.compile(
     rb'<c r="([A-Z]+)(\d+)"(?![^>]*t="str")[^>]*>\s*<f\b[^>]*(?:/>|>[^<]*</f>)\s*(?:<v\s*/>|<v></v>)?\s*</c>'
 )
-_FAULTY = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>]*t="e"[^>]*>(?:<f\b[^>]*(?:/>|>[^<]*</f>))?<v>(#[^N]|#N[^/])')
+_FAULTY = re.compile(
+    rb'<c r="([A-Z]+)(\d+)"[^>]*t="e"[^>]*>(?:<f\b[^>]*(?:/>|>[^<]*</f>))?<v>(#[^N]|#N[^/])'
+)
 
 
 def _sheet_markup(raw: bytes, sheet: str) -> bytes:
@@ -101,6 +103,8 @@ class WorkbookFile(TableFile):
         names = {self._columns[index]: self.names[index] for index in indices}
         for row, column, fault in self._faults:
             if column in names and row in self._rows:
-                raise CellError(f"in column {names[column]!r}, the sheet's row {row + 1} has {fault}")
+                raise CellError(
+                    f"in column {names[column]!r}, the sheet's row {row + 1} has {fault}"
+                )
         columns = {k: np.where(self._grid[:, k] == "", None, self._grid[:, k]) for k in indices}
         return {k: pd.Series(cells, dtype=object).infer_objects() for k, cells in columns.items()}

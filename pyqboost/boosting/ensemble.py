@@ -1,0 +1,42 @@
+"""A model during training."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from pyqboost._types import Floats, Integers, States
+from pyqboost.boosting.losses import Scaling
+from pyqboost.problems import QuboBatch
+
+Learner = Hashable
+Solve = Callable[[QuboBatch], States]
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    """Output c has the score ``intercept[c] + scale[c] * sum_i points[c, i] * vote_i(x)``."""
+
+    learners: Sequence[Learner]
+    points: Integers  # outputs x learners
+    scalings: Sequence[Scaling]  # for each output
+    loss: float = np.nan  # summed over the training rows and the outputs
+    mean_hessian: float = np.nan
+    dispersion: float = 1  # how much of the loss makes one nat
+
+    @cached_property
+    def weights(self) -> Floats:
+        return self.points * np.array([[own.scale] for own in self.scalings])
+
+    @cached_property
+    def squared_norm(self) -> float:
+        return float(np.vdot(self.weights, self.weights))
+
+    @property
+    def separates(self) -> bool:
+        """Whether a cut of each output's totals gets every training row's class right."""
+        return all(own.errors == 0 for own in self.scalings)
+
+    def __len__(self) -> int:
+        return len(self.learners)
