@@ -49,7 +49,7 @@ class Greedy(Newton):
         return replace(self, dictionary=dictionary)
 
     def path(self, cap: int) -> Iterator[Ensemble]:
-        ensemble = self.empty()
+        ensemble = self.empty
         yield ensemble
         for budget in range(1, cap + 1):
             newton = self._keeping(ensemble.learners)

@@ -180,7 +180,7 @@ class Grammar:
         self,
         offsets: Integers,
         categories: Integers,
-        group_sizes: Integers,
+        group_sizes: Integers, fine: Flags,
         directions: Integers,
         seen: bytes,
         width: int,

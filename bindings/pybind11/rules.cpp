@@ -38,32 +38,34 @@ struct Sample {
     }
 };
 
-// The rule, condition and category penalties.
-using Penalties = std::array<double, 3>;
+// The penalties, in the order of qb_grammar.
+using Penalties = std::array<double, 4>;
 using Weighted = std::pair<py::bytes, In<double>>;
 
 struct Grammar {
     In<int64_t> offsets;
     In<int32_t> categories, group_sizes;
+    In<uint8_t> fine;
     In<int8_t> directions;
     py::bytes seen;
     int32_t width;
     qb_edges edges;
 
     Grammar(In<int64_t> offsets, In<int32_t> categories, In<int32_t> group_sizes,
-            In<int8_t> directions, py::bytes seen, int32_t width)
-        : offsets(offsets), categories(categories), group_sizes(group_sizes), directions(directions),
+            In<uint8_t> fine, In<int8_t> directions, py::bytes seen, int32_t width)
+        : offsets(offsets), categories(categories), group_sizes(group_sizes), fine(fine), directions(directions),
           seen(seen), width(width), edges(edges_of(offsets, nullptr)) {
         expect(categories, {edges.num_columns}, "categories");
         expect(group_sizes, {num_bins(offsets)}, "the sizes of the groups");
+        expect(fine, {num_bins(offsets)}, "the fine thresholds");
         expect(directions, {edges.num_columns}, "directions");
         if (rules_of(seen, 1).count != edges.num_columns)
             throw py::value_error("each column needs its seen codes");
     }
 
     qb_grammar view(Penalties own) const {
-        return {&edges, categories.data(), group_sizes.data(), directions.data(),
-                rules_of(seen, 1).conditions, own[0], own[1], own[2]};
+        return {&edges, categories.data(), group_sizes.data(), fine.data(), directions.data(),
+                rules_of(seen, 1).conditions, own[0], own[1], own[2], own[3]};
     }
 
     py::tuple penalties(py::bytes bytes, Penalties own) const {
@@ -113,7 +115,7 @@ void bind_rules(py::module_ &module) {
         .def(py::init<const Bins &, Coarse, In<int64_t>, In<int32_t>>(), py::keep_alive<1, 2>())
         .def("histograms", &Sample::histograms);
     py::class_<Grammar>(module, "Grammar")
-        .def(py::init<In<int64_t>, In<int32_t>, In<int32_t>, In<int8_t>, py::bytes, int32_t>())
+        .def(py::init<In<int64_t>, In<int32_t>, In<int32_t>, In<uint8_t>, In<int8_t>, py::bytes, int32_t>())
         .def("penalties", &Grammar::penalties)
         .def("propose", &Grammar::propose);
 }

@@ -196,10 +196,12 @@ typedef struct qb_grammar {
     const qb_edges *edges;
     const int32_t *categories; /* for each column, how many it has; 0 if it holds numbers */
     const int32_t *group_sizes; /* for each bin, how many categories share it */
+    const uint8_t *fine; /* for each bin, whether the threshold below it is off the coarse grid */
     const int8_t *directions;  /* 1 or -1 where the score may only rise or only fall with a column */
     const qb_condition *seen;  /* for each column, the codes that a condition may hold for */
     double rule_penalty;
     double condition_penalty; /* for each after a rule's first */
+    double fine_penalty; /* for each threshold off the coarse grid */
     double category_penalty;  /* for each nat that it takes to name a set of several categories */
 } qb_grammar;
 

@@ -58,9 +58,9 @@ class Loss(ABC):
     def value(self, scaling: Scaling, squared_targets: float) -> float:
         return scaling.loss
 
-    def ridge_hessian(self, mean_hessian: float) -> float:
-        """The Hessian of the rows that the ridge stands for."""
-        return mean_hessian
+    @abstractmethod
+    def ridge_hessian(self, mean_hessian: float, dispersion: float) -> float:
+        """The Hessian of each of the rows that the ridge stands for."""
 
     @abstractmethod
     def dispersion(self, scaling: Scaling, squared_targets: float) -> float:
@@ -70,7 +70,7 @@ class Loss(ABC):
 class LogisticLoss(Loss):
     code, link = _core.LOGISTIC, "logit"
 
-    def ridge_hessian(self, mean_hessian: float) -> float:
+    def ridge_hessian(self, mean_hessian: float, dispersion: float) -> float:
         """Separated classes have no Hessian left, and their weights would grow for ever."""
         return max(mean_hessian, _LEAST_HESSIAN)
 
@@ -80,6 +80,9 @@ class LogisticLoss(Loss):
 
 class SquaredLoss(Loss):
     code, link = _core.SQUARED, "identity"
+
+    def ridge_hessian(self, mean_hessian: float, dispersion: float) -> float:
+        return 1
 
     def value(self, scaling: Scaling, squared_targets: float) -> float:
         return max(scaling.squares + squared_targets, 0) / 2
@@ -96,6 +99,10 @@ class PoissonLoss(Loss):
     one_event: float = 1
 
     code, link = _core.POISSON, "log"
+
+    def ridge_hessian(self, mean_hessian: float, dispersion: float) -> float:
+        """A prior on the logarithms of the rates, whatever their size."""
+        return dispersion / 4
 
     def dispersion(self, scaling: Scaling, squared_targets: float) -> float:
         """The variance over the mean. Counts are taken to vary at least as Poisson's do."""

@@ -27,7 +27,7 @@ def budgets(cap: int) -> list[int]:
     return [size for size in ladder if size < cap] + [cap]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Newton:
     """Minimises the loss, plus a ridge on the weights and an L0 penalty on each learner."""
 
@@ -39,9 +39,14 @@ class Newton:
     tuning: Tuning
     on_round: Callable[[Ensemble], None]
 
+    def __post_init__(self) -> None:
+        outputs = self.sums.num_outputs
+        self.empty = self.scaled([], np.zeros((outputs, 1, 0), np.int32), 0, np.zeros((outputs, 1)))
+
     def ridge(self, ensemble: Ensemble) -> float:
         rows = min(self.tuning.ridge_rows, self.sums.weight / 2)
-        hessian = self.sums.loss.ridge_hessian(ensemble.mean_hessian)
+        rarity = (4 * self.empty.mean_hessian) ** self.tuning.rarity
+        hessian = self.sums.loss.ridge_hessian(ensemble.mean_hessian / rarity, ensemble.dispersion)
         return rows * hessian * self.dictionary.typical_vote**2
 
     def round(
@@ -124,60 +129,53 @@ class Newton:
             loss.dispersion(scalings[0], sums.squared_targets),
         )
 
-    def empty(self) -> Ensemble:
-        outputs = self.sums.num_outputs
-        return self.scaled([], np.zeros((outputs, 1, 0), np.int32), 0, np.zeros((outputs, 1)))
-
-    def _stalled(self, ensemble: Ensemble, gain: float) -> bool:
-        return gain <= self.tuning.rule_penalty + self.tuning.stall * self.sums.weight * 0.3
-
     def improved(self, ensemble: Ensemble, budget: int, rounds: int) -> Ensemble:
-        """After up to this many rounds at one budget."""
-        for _ in range(rounds):
+        """Go on while it grows toward the budget, and for `rounds` more while it improves."""
+        largest = len(ensemble)
+        least_gain = self.tuning.rule_penalty + self.tuning.stall * self.sums.weight
+        while not ensemble.separates:
             ensemble, gain = self.round(ensemble, budget)
-            if ensemble.separates or self._stalled(ensemble, gain):
+            if len(ensemble) > largest:
+                largest = len(ensemble)
+            elif (rounds := rounds - 1) <= 0 or gain <= least_gain:
                 break
         return ensemble
 
-    def _is_noise(self, empty: Ensemble, first: Ensemble) -> bool:
-        """Whether the first learners gain no more than a search through noise would."""
-        chance = self.sums.num_outputs + log(self.dictionary.num_candidates) * len(first)
-        return empty.loss - first.loss <= self.tuning.noise_margin * chance * first.dispersion
+    def _is_noise(self, ensemble: Ensemble) -> bool:
+        """Whether it gains no more than the best of a search through noise would."""
+        dictionary, outputs = self.dictionary, self.sums.num_outputs
+        ranks = range(1, dictionary.num_conditions(ensemble.learners) + 1)
+        chance = sum(log(1 + dictionary.num_candidates / k) + (outputs - 1) / 2 for k in ranks)
+        gain = (self.empty.loss - ensemble.loss) / ensemble.dispersion
+        return gain <= self.tuning.noise_margin * chance and not ensemble.separates
 
     def path(self, cap: int) -> Iterator[Ensemble]:
         """The ensemble at each budget, from none up, until no more learners pay their way."""
-        ensemble = empty = self.empty()
-        yield empty
+        ensemble = self.empty
+        yield ensemble
         for budget in budgets(cap):
-            size = len(ensemble)
-            ensemble = self.improved(ensemble, budget, self.tuning.growing_rounds)
-            if not size and self._is_noise(empty, ensemble) and not ensemble.separates:
-                ensemble, _ = self.round(empty, budget, explore=True)
-                if self._is_noise(empty, ensemble):
-                    return
-            while size < len(ensemble) < budget and not ensemble.separates:
-                size, (ensemble, _) = len(ensemble), self.round(ensemble, budget)
-            if len(ensemble) < budget and not ensemble.separates:
+            before, (ensemble, _) = ensemble, self.round(ensemble, budget)
+            doubtful = not len(before) and self._is_noise(ensemble)
+            if doubtful or (len(ensemble) <= len(before) and not ensemble.separates):
                 ensemble, _ = self.round(ensemble, budget, explore=True)
+            if doubtful and self._is_noise(ensemble):
+                return
             yield ensemble
-            if ensemble.separates or len(ensemble) <= size:
+            if ensemble.separates or len(ensemble) <= len(before):
                 return
 
     def _pruned(self, ensemble: Ensemble) -> Ensemble:
         """Once the classes are separated, more learners only share out the ridge."""
         while len(ensemble) > 1 and ensemble.separates:
             smaller, _ = self.round(ensemble, len(ensemble) - 1)
-            if not smaller.separates:
-                smaller = self.improved(smaller, len(smaller), self.tuning.last_rounds)
+            smaller = self.improved(smaller, len(smaller), self.tuning.last_rounds)
             if not smaller.separates:
                 break
             ensemble = smaller
         return ensemble
 
     def polished(self, ensemble: Ensemble, cap: int) -> Ensemble:
-        if len(ensemble) and not ensemble.separates:
-            ensemble = self.improved(ensemble, cap, self.tuning.last_rounds)
-        return self._pruned(ensemble)
+        return self._pruned(self.improved(ensemble, cap, self.tuning.last_rounds)) if len(ensemble) else ensemble
 
     def finished(self, ensemble: Ensemble) -> Ensemble:
         """With points of the user's bits, and a scale that suits rows it has not seen."""
@@ -219,7 +217,7 @@ class Newton:
         ridge = self.ridge(ensemble)
         for _ in range(_SHRINKING_ROUNDS if len(ensemble) else 0):
             optimism = (
-                self.tuning.optimism * np.count_nonzero(ensemble.points) * ensemble.dispersion
+                self.tuning.optimism * self.dictionary.num_conditions(ensemble.learners) * self.sums.num_outputs * ensemble.dispersion
             )
             guesses = np.array([[own.scale] for own in ensemble.scalings])
             own = min(ridge, optimism / max(ensemble.squared_norm, 1e-300))
@@ -228,7 +226,7 @@ class Newton:
 
     def every_size(self, cap: int) -> Iterator[Ensemble]:
         """A finished ensemble for each budget from 1, while more learners pay their way."""
-        ensemble, largest = self.empty(), 0
+        ensemble, largest = self.empty, 0
         for budget in range(1, cap + 1):
             ensemble = self.improved(ensemble, budget, self.tuning.last_rounds)
             if len(ensemble) > largest:

@@ -75,7 +75,7 @@ class Training:
         except SolverError as error:
             # Its starting state rounds each weight to the nearest point.
             unaided = replace(newton, solve=lambda batch: batch.initial_states)  # type: ignore[arg-type, return-value]
-            return Trained(unaided.finished(seen[0] if seen else newton.empty()), [], error)
+            return Trained(unaided.finished(seen[0] if seen else newton.empty), [], error)
         history = [Step(len(own), self.mean_loss(own.loss, self.sums.weight)) for own in path]
         return Trained(path[-1], history, None)
 

@@ -10,22 +10,25 @@ class Tuning:
     # The L0 penalty of a rule, and of each condition after its first.
     rule_penalty: float = 0.5
     condition_penalty: float = 2.5
+    # For a threshold that is off the coarse bins' grid.
+    fine_penalty: float = 1.0
     # For each nat that it takes to name a set of categories.
     category_penalty: float = 0.6
     # The ridge is the Hessian of this many average rows, so it fades as labels become predictable.
     ridge_rows: float = 130
+    # Rare classes have small Hessians, so the ridge is divided by 4 p (1 - p) to this power.
+    rarity: float = 0.4
     # The last scale is shrunk as if each condition had used up this many degrees of freedom.
-    optimism: float = 2.5
+    optimism: float = 1.5
     # The first rules must gain this many times what the best of a search through noise would.
-    noise_margin: float = 1.0
+    noise_margin: float = 1.1
 
     # The cap on rules, if the user gives none.
     default_size: int = 48
-    # Rounds at each budget on the way, and at most at the last.
-    growing_rounds: int = 1
+    # The most rounds at the last budget.
     last_rounds: int = 6
-    # A round has stalled if it gains under a rule's penalty plus this share of the loss.
-    stall: float = 2e-4
+    # A round has stalled if it gains under a rule's penalty plus this much for each row.
+    stall: float = 6e-5
     # QUBOs of exchanges in one round, at most.
     qubos: int = 3
     # The bits of a weight until the last round, and the sizes of a point that it then tries.
@@ -34,8 +37,8 @@ class Tuning:
     one_bit_stretches: tuple[float, ...] = (0.3, 0.45, 0.6, 0.8)
 
     # Candidates in a round: rules of one condition, longer rules, and changes to members.
-    stumps: int = 24
-    extensions: int = 24
+    stumps: int = 12
+    extensions: int = 48
     alterations: int = 24
     # Rules to extend and alter in a round; and columns to try in pairs, once growth has stalled.
     parents: int = 8
@@ -49,5 +52,5 @@ class Tuning:
 TUNINGS = {
     "log_loss": Tuning(),
     "squared_error": Tuning(ridge_rows=40, condition_penalty=4),
-    "poisson": Tuning(ridge_rows=130),
+    "poisson": Tuning(ridge_rows=260, condition_penalty=4),
 }

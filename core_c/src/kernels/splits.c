@@ -51,6 +51,10 @@ INLINE void try_side(const qb_split_search *s, bool high, bool missing, qb_split
             gains[k] += gain;
         }
     }
+    for (int k = 0; s->fine && k < count; k++) {
+        double net = gains[k] - s->fine_penalty * s->fine[s->first + 1 + k];
+        gains[k] = net > 0 ? net : 0;
+    }
     int k = count > 1 ? middle_largest(gains, count) : 0;
     if (gains[k] > best->gain)
         *best = (qb_split){gains[k], s->first + 1 + k, high, missing};

@@ -5,6 +5,10 @@ static const qb_sums *below_of(const qb_profile *p, int64_t output) {
     return p->below + output * QB_SUMS_STRIDE;
 }
 
+static const uint8_t *fine_of(const qb_profile *p) {
+    return p->search->grammar->fine + qb_first_bin(p->search->grammar->edges, p->column);
+}
+
 void qb_load_profile(qb_profile *p, int output, qb_blend blend, int64_t offset) {
     blend.first += offset;
     blend.second = blend.second ? blend.second + offset : NULL;
@@ -19,7 +23,7 @@ qb_scored qb_best_threshold(const qb_profile *p, int first, int end) {
     if (!p->either_side && !p->sign)
         low = QB_CONFLICT;
     qb_split_search search = {p->below, p->all,     p->search->num_outputs, first,
-                              end,      p->missing, p->search->ridge,       {(int8_t)low, (int8_t)high}};
+                              end,      p->missing, p->search->ridge, grammar->fine_penalty, p->first_codes ? NULL : fine_of(p), {(int8_t)low, (int8_t)high}};
     qb_split split = p->kernels->best_split(&search);
     qb_scored best = {split.gain, {p->column, {0}}};
     if (split.gain > 0) {
@@ -110,14 +114,15 @@ static double turn_gain(const member *m, int first, int end, int vote) {
 }
 
 static qb_scored move_threshold(const member *m, qb_condition condition) {
-    int missing = m->profile->missing, now = 1;
+    const qb_grammar *grammar = m->profile->search->grammar;
+    const uint8_t *fine = fine_of(m->profile);
+    int missing = m->profile->missing, now = qb_threshold_code(grammar, &condition);
     bool low = qb_has_code(&condition, 0);
-    while (now < missing && qb_has_code(&condition, now) == low)
-        now++;
     double best = 0;
     int first = now, last = now;
     for (int code = 1; code < missing && now < missing; code++) {
         double gain = turn_gain(m, QB_MIN(code, now), QB_MAX(code, now), (code < now) == low ? 1 : -1);
+        gain += grammar->fine_penalty * (fine[now] - fine[code]);
         if (gain > best)
             best = gain, first = last = code;
         last += gain == best && best > 0 && code == last + 1;

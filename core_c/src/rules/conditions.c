@@ -63,6 +63,14 @@ bool qb_conjoin(const qb_grammar *grammar, qb_condition *rule, int width, qb_con
     return true;
 }
 
+int qb_threshold_code(const qb_grammar *grammar, const qb_condition *condition) {
+    int missing = qb_missing_code(grammar, condition->column), word = 0;
+    uint32_t low = qb_has_code(condition, 0) ? UINT32_MAX : 0;
+    while (word < WORDS && condition->codes[word] == low)
+        word++;
+    return word == WORDS ? missing : QB_MIN(missing, 32 * word + __builtin_ctz(condition->codes[word] ^ low));
+}
+
 /* About the logarithm of the number of ways to pick `count` of `total`. */
 static double log_choose(double total, double count) {
     count = fmin(count, total - count);
@@ -80,9 +88,12 @@ double qb_rule_penalty(const qb_grammar *grammar, const qb_condition *rule, int 
     int size = qb_rule_size(rule, width);
     double penalty = grammar->rule_penalty + grammar->condition_penalty * (size - 1);
     for (const qb_condition *own = rule; own < rule + size; own++) {
-        if (!grammar->categories[own->column])
+        int64_t first = qb_first_bin(grammar->edges, own->column);
+        if (!grammar->categories[own->column]) {
+            penalty += grammar->fine_penalty * grammar->fine[first + qb_threshold_code(grammar, own)];
             continue;
-        const int32_t *sizes = grammar->group_sizes + qb_first_bin(grammar->edges, own->column);
+        }
+        const int32_t *sizes = grammar->group_sizes + first;
         double count = 0;
         for (int code = 0; code <= qb_missing_code(grammar, own->column); code++)
             count += qb_has_code(own, code) * (double)sizes[code];

@@ -2,7 +2,7 @@
 #include "kernels/kernels.h"
 
 enum {
-    KEPT = 2 /* columns from one search of a histogram */
+    KEPT = 3 /* columns from one search of a histogram */
 };
 
 typedef struct parent {
@@ -120,11 +120,12 @@ static void extend(const parent *m, const scope *s, double handicap) {
     }
     handicap += qb_rule_penalty(grammar, s->base.rule, m->width) + grammar->condition_penalty;
     qb_shortlist *list = s->in_place ? &m->finds->alterations : &m->finds->extensions;
-    for (int k = 0; k < KEPT && best[k].gain > 1e-12; k++)
+    for (int k = 0; k < KEPT && best[k].gain > 1e-12; k++) {
         offer_joined(m, list, s->base, best[k].condition, best[k].gain - handicap);
-    /* Beside the base, either side will do. In its place, only one will. */
-    if (s->in_model && best->gain > 1e-12)
-        offer_joined(m, list, s->base, qb_opposite(grammar, best->condition), best->gain - handicap);
+        /* Beside the base, either side will do. In its place, only one will. */
+        if (s->in_model)
+            offer_joined(m, list, s->base, qb_opposite(grammar, best[k].condition), best[k].gain - handicap);
+    }
 }
 
 /* What the parent itself gains, on the terms that a rule in its place is scored on. */
@@ -171,19 +172,17 @@ void qb_search_parent(qb_profile *p, int32_t index, int64_t offset, int64_t stri
         m.is_member |= weight_of(&m, o) != 0;
 
     if (size < width)
-        extend(&m, &(scope){qb_copy_rule(rule, width, -1), m.own, .in_model = true}, 0);
+        extend(&m, &(scope){qb_copy_rule(rule, width, -1), m.own, .in_model = m.is_member}, 0);
     for (int slot = 0; slot < size; slot++) {
         const qb_pair *sibling = m.own + qb_sibling_offset(search->coarse, slot);
         qb_candidate rest = qb_copy_rule(rule, width, slot), reversed = rest;
         qb_conjoin(grammar, reversed.rule, width, qb_opposite(grammar, rule[slot]));
         if (size < width)
-            extend(&m, &(scope){reversed, sibling, .in_model = size == 1}, 0);
+            extend(&m, &(scope){reversed, sibling, .in_model = size == 1 && m.is_member}, 0);
         if (!m.is_member)
             continue;
         extend(&m, &(scope){rest, m.own, sibling, .in_place = true}, own_gain(&m));
-        if (size > 1) {
-            extend(&m, &(scope){rest, m.own, sibling, false, false}, 0);
+        if (size > 1)
             move_or_drop(&m, slot, sibling);
-        }
     }
 }

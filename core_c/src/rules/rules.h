@@ -67,7 +67,8 @@ typedef struct qb_blend {
 typedef struct qb_split_search {
     const qb_sums *below, *all;
     int outputs, first, end, missing;
-    double ridge;
+    double ridge, fine_penalty;
+    const uint8_t *fine; /* for each bin, whether a threshold below it pays that; or NULL */
     int8_t signs[2]; /* for the low and the high side: the sign needed, 0, or QB_CONFLICT */
 } qb_split_search;
 
@@ -104,6 +105,9 @@ qb_candidate qb_copy_rule(const qb_condition *rule, int width, int omitted);
 
 /* Adds a condition, or narrows one that it overlaps. False if the rule has no room for it. */
 bool qb_conjoin(const qb_grammar *grammar, qb_condition *rule, int width, qb_condition condition);
+
+/* The first code past a condition's threshold, or the missing code if it has none. */
+int qb_threshold_code(const qb_grammar *grammar, const qb_condition *condition);
 
 /* The penalty for naming `count` of a column's categories. */
 double qb_set_penalty(const qb_grammar *grammar, int32_t column, double count);

@@ -50,6 +50,9 @@ class Dictionary(ABC):
         count = len(learners)
         return np.full(count, nat * self.tuning.rule_penalty), np.full(count, self.sign, np.int8)
 
+    def num_conditions(self, learners: Sequence[Any]) -> int:
+        return len(learners)
+
     def num_proposals(self, request: Request) -> int:
         return self.tuning.stumps + 2 * max(request.room, 0)
 

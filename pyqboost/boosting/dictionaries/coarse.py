@@ -18,23 +18,27 @@ class CoarseBins(NamedTuple):
     usual: Array
 
 
-def coarse_bins(binning: Binning, weights: Integers, searched: Flags, count: int) -> CoarseBins:
-    """About `count` bins of equal weight for each searched column, from the weight in each bin."""
-    starts = binning.starts
+def coarse_grid(binning: Binning, weights: Integers, count: int) -> Flags:
+    """Which bins start one of about `count` coarse bins of equal weight, in each column."""
+    starts, total = binning.starts, float(weights[: binning.starts[1]].sum())
     sizes = np.diff(starts)
-    columns = np.repeat(np.arange(len(sizes)), sizes)
-    total = float(weights[: starts[1]].sum())
     # A heavy bin's middle is far from its neighbours' middles, so it stays apart from them.
-    quantiles = np.floor(
-        (np.cumsum(weights, dtype=float) - weights / 2 - columns * total) * (count / total)
-    )
+    middles = np.cumsum(weights, dtype=float) - weights / 2 - np.repeat(np.arange(len(sizes)) * total, sizes)
+    quantiles = np.floor(middles * (count / total))
     whole = sizes <= count + 1
     whole[binning.schema.categorical] = True
-    opens = whole[columns]
+    opens = np.repeat(whole, sizes)
     opens[1:] |= quantiles[1:] != quantiles[:-1]
     opens[starts[:-1]] = opens[starts[1:] - 1] = True
+    return opens
+
+
+def coarse_bins(binning: Binning, weights: Integers, opens: Flags, searched: Flags) -> CoarseBins:
+    """The bins of a coarse grid, in the searched columns."""
+    starts, sizes = binning.starts, np.diff(binning.starts)
     firsts = np.flatnonzero(opens)
-    owners, kept = columns[firsts], searched[columns[firsts]]
+    owners = np.searchsorted(starts, firsts, side="right") - 1
+    kept = searched[owners]
     by_column = np.searchsorted(owners, np.arange(len(sizes)))
     heaviest = np.lexsort((-np.add.reduceat(weights, firsts), owners))[by_column] - by_column
     return CoarseBins(

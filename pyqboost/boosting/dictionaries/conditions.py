@@ -15,6 +15,7 @@ from pyqboost.boosting.binning import Binning
 from pyqboost.scorecards.scorecard import Condition
 
 _SLOT = struct.Struct(f"=i{_core.CODES // 8}s")
+SLOT_WORDS = _SLOT.size // 4
 
 
 class Slot(NamedTuple):

@@ -16,9 +16,10 @@ from pyqboost.boosting.dictionaries.coarse import (
     FEWEST_BINS,
     CoarseBins,
     coarse_bins,
+    coarse_grid,
     stratified_sample,
 )
-from pyqboost.boosting.dictionaries.conditions import Conditions, Slot, packed, slots_of
+from pyqboost.boosting.dictionaries.conditions import SLOT_WORDS, Conditions, Slot, packed, slots_of
 from pyqboost.boosting.dictionaries.stumps import ranked_stumps
 from pyqboost.boosting.ensemble import Ensemble
 from pyqboost.boosting.settings import Settings
@@ -70,36 +71,40 @@ class Rules(TableDictionary):
             own = slice(binning.starts[k], binning.starts[k + 1] - 1)
             sizes[own] = np.bincount(binning.bins_of_codes(k)) * (self._weights[own] > 0)
             self._categories[k] = sizes[own].sum()
+        count = max(self.tuning.all_coarse_bins // len(directions), FEWEST_BINS)
+        self._grid = coarse_grid(binning, self._weights, min(count, self.tuning.coarse_bins))
         self._grammar = _core.Grammar(
-            binning.offsets, self._categories, sizes, directions, self._conditions.seen, self._width
+            binning.offsets, self._categories, sizes, ~self._grid, directions, self._conditions.seen, self._width
         )
         self._coarse: CoarseBins | None = None
         self._leaders: list[bytes] = []  # the last round's proposals
         self._examined: dict[Any, int] = {}  # the round in which each rule was last a parent
         self._rounds = 0
 
-    def _penalties(self, nat: float) -> tuple[float, float, float]:
+    def _penalties(self, nat: float) -> list[float]:
         own = self.tuning
-        return nat * own.rule_penalty, nat * own.condition_penalty, nat * own.category_penalty
+        each = own.rule_penalty, own.condition_penalty, own.fine_penalty, own.category_penalty
+        return [nat * penalty for penalty in each]
 
     def penalties(self, learners: Sequence[Any], nat: float) -> tuple[Floats, States]:
         return self._grammar.penalties(b"".join(learners), self._penalties(nat))
 
+    def num_conditions(self, learners: Sequence[Any]) -> int:
+        return int(np.count_nonzero(np.frombuffer(b"".join(learners), np.int32)[::SLOT_WORDS] >= 0))
+
     def _coarsened(self, sums: Sums, request: Request) -> CoarseBins:
         """On a very wide table, only the columns with the best stumps get further conditions."""
         width, room = len(self._directions), self.tuning.all_coarse_bins
-        count = min(max(room // width, FEWEST_BINS), self.tuning.coarse_bins)
-        sizes = np.diff(self._binning.starts)
-        sizes = np.where(self._categories > 0, sizes, np.minimum(sizes, count + 2))
+        sizes = np.add.reduceat(self._grid, self._binning.starts[:-1], dtype=np.intp)
         searched = np.ones(width, dtype=bool)
         if sizes.sum() > min(2 * room, _MOST_COARSE_BINS):
             stumps = self._search(
-                sums, request, sums.histograms(request.ensemble), [], room // count
+                sums, request, sums.histograms(request.ensemble), [], room // FEWEST_BINS
             )
             best = np.array([*dict.fromkeys([*(slots_of(own)[0].column for own in stumps), 0])])
             searched[:] = False
             searched[best[sizes[best].cumsum() <= room]] = True
-        return coarse_bins(self._binning, self._weights, searched, count)
+        return coarse_bins(self._binning, self._weights, self._grid, searched)
 
     @cached_property
     def _probes(self) -> list[bytes]:
