@@ -211,8 +211,7 @@ class Selection:
         weights: Floats,
         ridge: float,
         penalties: Floats,
-        signs: States,
-        budget: int,
+        signs: States, damping: float, budget: int,
         /,
     ) -> None: ...
     def qubo(self, window: int, /) -> Floats: ...

@@ -39,7 +39,7 @@ struct Sample {
 };
 
 // The penalties, in the order of qb_grammar.
-using Penalties = std::array<double, 4>;
+using Penalties = std::array<double, 5>;
 using Weighted = std::pair<py::bytes, In<double>>;
 
 struct Grammar {
@@ -65,7 +65,7 @@ struct Grammar {
 
     qb_grammar view(Penalties own) const {
         return {&edges, categories.data(), group_sizes.data(), fine.data(), directions.data(),
-                rules_of(seen, 1).conditions, own[0], own[1], own[2], own[3]};
+                rules_of(seen, 1).conditions, own[0], own[1], own[2], own[3], own[4]};
     }
 
     py::tuple penalties(py::bytes bytes, Penalties own) const {

@@ -24,14 +24,14 @@ struct Selection {
     Size outputs, n, bits = 0;
 
     Selection(In<int64_t> grams, In<int64_t> gradients, double unit, In<double> weights, double ridge,
-              In<double> penalties, In<int8_t> signs, int32_t budget) {
+              In<double> penalties, In<int8_t> signs, double damping, int32_t budget) {
         qb_pool pool = pool_of(grams);
         outputs = pool.num_outputs, n = pool.n;
         expect(gradients, {outputs, n + 1}, "gradients");
         expect(weights, {outputs, ANY}, "weights");
         expect(penalties, {n}, "penalties");
         expect(signs, {n}, "signs");
-        pool.gradients = gradients.data(), pool.unit = unit, pool.ridge = ridge;
+        pool.gradients = gradients.data(), pool.unit = unit, pool.ridge = ridge, pool.damping = damping;
         pool.num_members = narrow(weights.shape(1)), pool.weights = weights.data();
         pool.penalties = penalties.data(), pool.signs = signs.data();
         qb_selection *selection;
@@ -77,7 +77,7 @@ struct Selection {
 void bind_selection(py::module_ &module) {
     module.def("distinct_learners", distinct_learners);
     py::class_<Selection>(module, "Selection")
-        .def(py::init<In<int64_t>, In<int64_t>, double, In<double>, double, In<double>, In<int8_t>, int32_t>())
+        .def(py::init<In<int64_t>, In<int64_t>, double, In<double>, double, In<double>, In<int8_t>, double, int32_t>())
         .def("qubo", &Selection::qubo)
         .def("apply", &Selection::apply)
         .def("support", &Selection::support)

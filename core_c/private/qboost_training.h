@@ -202,7 +202,8 @@ typedef struct qb_grammar {
     double rule_penalty;
     double condition_penalty; /* for each after a rule's first */
     double fine_penalty; /* for each threshold off the coarse grid */
-    double category_penalty;  /* for each nat that it takes to name a set of several categories */
+    double set_penalty; /* for each nat that it takes to name a set of a few categories */
+    double nat; /* the same, among many categories */
 } qb_grammar;
 
 /* Writes each rule's L0 penalty, and the sign that its weight must have, or 0 for either. */
@@ -238,6 +239,7 @@ typedef struct qb_pool {
     int32_t num_members;
     const double *weights; /* outputs x members */
     double ridge;
+    double damping; /* a ridge on the change in each weight, which keeps a step short */
     const double *penalties; /* each learner's L0 penalty */
     const int8_t *signs;     /* the sign that each learner's weights must have, or 0 */
 } qb_pool;

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from math import floor, log2
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, Protocol
 
 from pyqboost import _core
 from pyqboost._types import Integers
@@ -13,6 +13,7 @@ from pyqboost.scorecards.scorecard import Link
 _HESSIAN_STEP = 2**-10
 # Targets keep this share of their range, and means are rounded no more coarsely.
 TARGET_STEP = 2**-20
+# Separated classes have no Hessian left, and their weights would grow for ever.
 _LEAST_HESSIAN = 1e-4
 
 
@@ -27,11 +28,22 @@ class Scaling(NamedTuple):
     errors: float
 
 
+class Fit(Protocol):
+    """How well an ensemble fits."""
+
+    @property
+    def mean_hessian(self) -> float: ...
+
+    @property
+    def dispersion(self) -> float: ...
+
+
 class Loss(ABC):
     """The negative log-likelihood of an exponential family, under its canonical link."""
 
     code: ClassVar[int]
     link: ClassVar[Link]
+    is_quadratic = False
 
     def fit_scale(
         self, histogram: Integers, unit: float, ridge: float, guess: float = 0
@@ -59,7 +71,7 @@ class Loss(ABC):
         return scaling.loss
 
     @abstractmethod
-    def ridge_hessian(self, mean_hessian: float, dispersion: float) -> float:
+    def ridge_hessian(self, fit: Fit, empty: Fit, power: float) -> float:
         """The Hessian of each of the rows that the ridge stands for."""
 
     @abstractmethod
@@ -70,9 +82,9 @@ class Loss(ABC):
 class LogisticLoss(Loss):
     code, link = _core.LOGISTIC, "logit"
 
-    def ridge_hessian(self, mean_hessian: float, dispersion: float) -> float:
-        """Separated classes have no Hessian left, and their weights would grow for ever."""
-        return max(mean_hessian, _LEAST_HESSIAN)
+    def ridge_hessian(self, fit: Fit, empty: Fit, power: float) -> float:
+        """It fades as the labels become predictable, but less so because a class is rare."""
+        return max(fit.mean_hessian / (4 * empty.mean_hessian) ** power, _LEAST_HESSIAN)
 
     def dispersion(self, scaling: Scaling, squared_targets: float) -> float:
         return 1
@@ -80,9 +92,11 @@ class LogisticLoss(Loss):
 
 class SquaredLoss(Loss):
     code, link = _core.SQUARED, "identity"
+    is_quadratic = True
 
-    def ridge_hessian(self, mean_hessian: float, dispersion: float) -> float:
-        return 1
+    def ridge_hessian(self, fit: Fit, empty: Fit, power: float) -> float:
+        """It fades with the share of the variance that is left."""
+        return (fit.dispersion / empty.dispersion) ** power
 
     def value(self, scaling: Scaling, squared_targets: float) -> float:
         return max(scaling.squares + squared_targets, 0) / 2
@@ -100,9 +114,9 @@ class PoissonLoss(Loss):
 
     code, link = _core.POISSON, "log"
 
-    def ridge_hessian(self, mean_hessian: float, dispersion: float) -> float:
+    def ridge_hessian(self, fit: Fit, empty: Fit, power: float) -> float:
         """A prior on the logarithms of the rates, whatever their size."""
-        return dispersion / 4
+        return fit.dispersion / 4
 
     def dispersion(self, scaling: Scaling, squared_targets: float) -> float:
         """The variance over the mean. Counts are taken to vary at least as Poisson's do."""

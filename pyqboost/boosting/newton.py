@@ -17,6 +17,7 @@ from pyqboost.boosting.tuning import Tuning
 from pyqboost.problems import QuboBatch
 
 _SHRINKING_ROUNDS = 3
+_LAST_RADIUS = 0.5
 
 
 def budgets(cap: int) -> list[int]:
@@ -45,15 +46,26 @@ class Newton:
 
     def ridge(self, ensemble: Ensemble) -> float:
         rows = min(self.tuning.ridge_rows, self.sums.weight / 2)
-        rarity = (4 * self.empty.mean_hessian) ** self.tuning.rarity
-        hessian = self.sums.loss.ridge_hessian(ensemble.mean_hessian / rarity, ensemble.dispersion)
+        hessian = self.sums.loss.ridge_hessian(ensemble, self.empty, self.tuning.ridge_power)
         return rows * hessian * self.dictionary.typical_vote**2
+
+    def objective(self, ensemble: Ensemble, ridge: float, nat: float) -> float:
+        penalties, _ = self.dictionary.penalties(ensemble.learners, nat)
+        return ensemble.loss + ridge * ensemble.squared_norm / 2 + sum(penalties.tolist())
+
+    def _damping(self, gradients: Integers, ensemble: Ensemble, radius: float) -> float:
+        """What holds each weight's step to about `radius`, where the quadratic model may mislead."""
+        if radius == np.inf or self.sums.loss.is_quadratic:
+            return 0
+        pull = self.ridge(ensemble) * np.abs(ensemble.weights).max(initial=0)
+        return float(self.sums.unit * np.abs(gradients).max() + pull) / radius
 
     def round(
         self, ensemble: Ensemble, budget: int, explore: bool = False
     ) -> tuple[Ensemble, float]:
         """The next ensemble, and its gain in nats. No solver can make it worse."""
         ridge, nat = self.ridge(ensemble), ensemble.dispersion
+        before = self.objective(ensemble, ridge, nat)
 
         # Propose.
         request = Request(ensemble, ridge, budget - len(ensemble), explore)
@@ -61,42 +73,39 @@ class Newton:
         pool = list(dict.fromkeys([*ensemble.learners, *proposals]))
         penalties, signs = self.dictionary.penalties(pool, nat)
 
-        # Form the quadratic model, and fill the budget greedily.
+        # Form the quadratic model of the loss over the pool.
         grams, gradients = self.sums.gram(ensemble, pool)
-        selection = _core.Selection(
-            grams, gradients, self.sums.unit, ensemble.weights, ridge, penalties, signs, budget
-        )
+        model = grams, gradients, self.sums.unit, ensemble.weights, ridge, penalties, signs
 
-        # Build and solve QUBOs that exchange learners.
-        for _ in range(self.tuning.qubos):
-            if not len(qubo := selection.qubo(self.window)):
+        for radius in (np.inf, *self.tuning.trust_radii):
+            # Fill the budget greedily. Then build and solve QUBOs that exchange learners.
+            selection = _core.Selection(*model, self._damping(gradients, ensemble, radius), budget)
+            for _ in range(self.tuning.qubos):
+                if not len(qubo := selection.qubo(self.window)):
+                    break
+                unchanged = np.zeros((1, len(qubo)), dtype=bool)
+                if not selection.apply(self.solve(QuboBatch(qubo, None, unchanged))[0]):
+                    break
+
+            # Refit and round the weights.
+            support, weights = selection.support()
+            points, sizes = nearest_points(weights, max(self.weight_bits, self.tuning.search_bits))
+            candidate = self.scaled([pool[i] for i in support], points, ridge, sizes)
+
+            # Accept only an improvement in the true objective.
+            gain = (before - self.objective(candidate, ridge, nat)) / nat
+            if gain > 0:
+                self.on_round(candidate)
+                return candidate, gain
+            if gain > -self.tuning.rule_penalty or self.sums.loss.is_quadratic:
                 break
-            unchanged = np.zeros((1, len(qubo)), dtype=bool)
-            if not selection.apply(self.solve(QuboBatch(qubo, None, unchanged))[0]):
-                break
-
-        # Refit and round the weights.
-        support, weights = selection.support()
-        bits = max(self.weight_bits, self.tuning.search_bits)
-        points, sizes = nearest_points(weights, bits), point_sizes(weights, bits)
-        candidate = self.scaled([pool[i] for i in support], points, ridge, sizes)
-
-        # Accept only an improvement in the true objective.
-        gain = (
-            ensemble.loss
-            - candidate.loss
-            + ridge * (ensemble.squared_norm - candidate.squared_norm) / 2
-        )
-        gain += penalties[: len(ensemble)].sum()
-        gain -= self.dictionary.penalties(candidate.learners, nat)[0].sum()
-        ensemble = candidate if gain > 0 or len(ensemble) > budget else ensemble
         self.on_round(ensemble)
-        return ensemble, gain / nat
+        return ensemble, 0
 
     def scaled(
         self, learners: Sequence[Learner], points: Integers, ridge: float, guesses: Floats
     ) -> Ensemble:
-        """Of each output's models, the points whose best scale and intercept lose least.
+        """Of each output's models, the points that separate the classes or else lose least.
 
         `points` is outputs by models by learners, and `guesses` has a scale for each model.
         """
@@ -112,7 +121,7 @@ class Newton:
                 )
             ]
             values = [
-                s.loss + own * s.scale**2 / 2 for s, own in zip(fitted, ridges[output], strict=True)
+                (s.errors != 0, s.loss + own * s.scale**2 / 2) for s, own in zip(fitted, ridges[output], strict=True)
             ]
             model = values.index(min(values))
             scalings.append(fitted[model])
@@ -166,12 +175,14 @@ class Newton:
 
     def _pruned(self, ensemble: Ensemble) -> Ensemble:
         """Once the classes are separated, more learners only share out the ridge."""
-        while len(ensemble) > 1 and ensemble.separates:
-            smaller, _ = self.round(ensemble, len(ensemble) - 1)
-            smaller = self.improved(smaller, len(smaller), self.tuning.last_rounds)
-            if not smaller.separates:
+        while ensemble.separates and len(ensemble) > 1:
+            ridge, guesses = self.ridge(ensemble), np.array(ensemble.scalings)[:, :1]
+            drops = (ensemble.points * kept for kept in ~np.eye(len(ensemble), dtype=bool))
+            smaller = (self.scaled(ensemble.learners, own[:, None], ridge, guesses) for own in drops)
+            best = min(smaller, key=lambda own: (not own.separates, own.loss))
+            if not (best := self.improved(best, len(best), self.tuning.last_rounds)).separates:
                 break
-            ensemble = smaller
+            ensemble = best
         return ensemble
 
     def polished(self, ensemble: Ensemble, cap: int) -> Ensemble:
@@ -184,16 +195,9 @@ class Newton:
         learners, ridge, tuning = ensemble.learners, self.ridge(ensemble), self.tuning
         penalties, signs = self.dictionary.penalties(learners, 0)
         grams, gradients = self.sums.gram(ensemble, learners)
-        selection = _core.Selection(
-            grams,
-            gradients,
-            self.sums.unit,
-            ensemble.weights,
-            ridge,
-            penalties,
-            signs,
-            len(learners),
-        )
+        model = grams, gradients, self.sums.unit, ensemble.weights, ridge, penalties, signs
+        # Nothing checks this last step, so it is a short one.
+        selection = _core.Selection(*model, self._damping(gradients, ensemble, _LAST_RADIUS), len(learners))
         support, weights = selection.support()
         bits = self.weight_bits
         stretches = tuning.stretches if bits > 1 else tuning.one_bit_stretches

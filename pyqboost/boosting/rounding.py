@@ -14,9 +14,10 @@ def point_sizes(weights: Floats, bits: int) -> Floats:
     return np.abs(weights).max(axis=1, keepdims=True, initial=1e-300) / (2**bits - 1)
 
 
-def nearest_points(weights: Floats, bits: int) -> Integers:
-    """Outputs by one model by learners."""
-    return np.rint(weights / point_sizes(weights, bits)).astype(np.int32)[:, None]
+def nearest_points(weights: Floats, bits: int) -> tuple[Integers, Floats]:
+    """Outputs by one model by learners, and the weight of each output's point."""
+    sizes = point_sizes(weights, bits)
+    return np.rint(weights / sizes).astype(np.int32)[:, None], sizes
 
 
 def joint_points(

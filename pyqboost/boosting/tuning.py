@@ -12,12 +12,12 @@ class Tuning:
     condition_penalty: float = 2.5
     # For a threshold that is off the coarse bins' grid.
     fine_penalty: float = 1.0
-    # For each nat that it takes to name a set of categories.
-    category_penalty: float = 0.6
+    # For each nat that it takes to name a set of a few categories. Past those, it is 1.
+    set_penalty: float = 0.6
     # The ridge is the Hessian of this many average rows, so it fades as labels become predictable.
     ridge_rows: float = 130
-    # Rare classes have small Hessians, so the ridge is divided by 4 p (1 - p) to this power.
-    rarity: float = 0.4
+    # How the ridge follows the rarity of a class, or the noise in a regression: see each loss.
+    ridge_power: float = 0.4
     # The last scale is shrunk as if each condition had used up this many degrees of freedom.
     optimism: float = 1.5
     # The first rules must gain this many times what the best of a search through noise would.
@@ -29,6 +29,8 @@ class Tuning:
     last_rounds: int = 6
     # A round has stalled if it gains under a rule's penalty plus this much for each row.
     stall: float = 6e-5
+    # A step that overshoots is tried again, damped so that a weight changes by about this at most.
+    trust_radii: tuple[float, ...] = (2.0, 0.5)
     # QUBOs of exchanges in one round, at most.
     qubos: int = 3
     # The bits of a weight until the last round, and the sizes of a point that it then tries.
@@ -51,6 +53,6 @@ class Tuning:
 
 TUNINGS = {
     "log_loss": Tuning(),
-    "squared_error": Tuning(ridge_rows=40, condition_penalty=4),
+    "squared_error": Tuning(ridge_rows=80, ridge_power=0.5, condition_penalty=4),
     "poisson": Tuning(ridge_rows=260, condition_penalty=4),
 }

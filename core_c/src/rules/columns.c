@@ -147,7 +147,7 @@ qb_scored qb_adjust(const qb_profile *p, qb_condition condition, const double *w
     for (int code = categorical ? 0 : p->missing; code <= p->missing; code++) {
         int vote = qb_has_code(&condition, code) ? 1 : -1;
         double gain = turn_gain(&m, code, code + 1, vote);
-        if (gain < -grammar->category_penalty * sizes[code])
+        if (gain < -10 * grammar->nat * sizes[code])
             continue;
         double after = named - vote * (double)sizes[code] * categorical;
         double rise = qb_set_penalty(grammar, p->column, after) - penalty;

@@ -2,7 +2,8 @@
 #include "rules/rules.h"
 
 enum {
-    WORDS = QB_CODES / 32
+    WORDS = QB_CODES / 32,
+    FEW_CATEGORIES = 16
 };
 
 void qb_add_codes(qb_condition *condition, int first, int end) {
@@ -77,11 +78,15 @@ static double log_choose(double total, double count) {
     return count < 1 ? 0 : total * log(total) - count * log(count) - (total - count) * log(total - count);
 }
 
+/* Among many categories, some will look good by chance, so those are named at full cost. */
 double qb_set_penalty(const qb_grammar *grammar, int32_t column, double count) {
-    double total = grammar->categories[column];
-    if (count <= 1 || count >= total - 1)
+    double total = grammar->categories[column], few = fmin(total, FEW_CATEGORIES);
+    count = fmin(count, total - count);
+    if (count < 1 || (count == 1 && total == few))
         return 0;
-    return grammar->category_penalty * (log_choose(total, count) - log_choose(total, 1));
+    double among_few = log_choose(few, fmin(count, few / 2));
+    return grammar->set_penalty * (among_few - log_choose(few, 1)) +
+           grammar->nat * (log_choose(total, count) - among_few);
 }
 
 double qb_rule_penalty(const qb_grammar *grammar, const qb_condition *rule, int width) {

@@ -57,7 +57,8 @@ static void expand_loss(qb_selection *s, const qb_pool *pool) {
             row[n] = unit * ((double)gradient[i] - mean * (double)gradient[n]);
             for (int64_t j = 0; j < pool->num_members; j++)
                 row[n] += row[j] * weights[j];
-            row[i] += pool->ridge;
+            row[n] += i < pool->num_members ? pool->damping * weights[i] : 0;
+            row[i] += pool->ridge + pool->damping;
         }
         for (int32_t i = 0; i < n; i++)
             last[i] = qb_tableau_row(s, o, i)[n];

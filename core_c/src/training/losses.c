@@ -55,7 +55,8 @@ static qb_status gradients_task(void *context, int64_t chunk, int worker, qb_err
                 cumulant own = cumulant_at(at.loss, at.intercept + at.scale * total, false);
                 remembered[slot] = total;
                 means[slot] = rint(own.mean / at.mean_step) * at.mean_step;
-                variances[slot] = rint(own.variance / at.hessian_step) * at.hessian_step;
+                /* With no Hessian, a row would not tell two learners apart. */
+                variances[slot] = fmax(rint(own.variance / at.hessian_step), 1) * at.hessian_step;
             }
             factors[2 * row] = means[slot], factors[2 * row + 1] = variances[slot];
         }
@@ -155,6 +156,19 @@ static double fewest_errors(const objective *f) {
     return negative + least;
 }
 
+/* If the totals separate the classes, the ridge must not leave a row on the wrong side. */
+static point within_gap(const objective *f, point p) {
+    int first = 0;
+    while (first < f->count && !f->levels[first].target)
+        first++;
+    if (!first || first == f->count || !(p.scale > 0))
+        return p;
+    double low = f->levels[first - 1].total, high = f->levels[first].total, boundary = -p.intercept / p.scale;
+    if (low < boundary && boundary < high)
+        return p;
+    return point_at(f, p.scale, -p.scale * (boundary <= low ? 0.75 * low + 0.25 * high : 0.25 * low + 0.75 * high));
+}
+
 qb_status qb_fit_scale(qb_loss loss, int32_t max_total, const int64_t *histogram, double unit,
                        double ridge, double guess, qb_scaling *scaling, qb_error *error) {
     QB_REQUIRE((unsigned)loss <= QB_POISSON, "the loss is unknown");
@@ -181,7 +195,9 @@ qb_status qb_fit_scale(qb_loss loss, int32_t max_total, const int64_t *histogram
         point near = point_at(&f, guess, constant - guess * all.total / all.weight);
         p = minimise(&f, guess > 0 && near.value < p.value ? near : point_at(&f, 0, constant));
     }
-    *scaling = (qb_scaling){p.scale,  p.intercept, p.value - ridge * p.scale * p.scale / 2,
-                            p.bb, p.squares, loss == QB_LOGISTIC ? fewest_errors(&f) : NAN};
+    double errors = loss == QB_LOGISTIC ? fewest_errors(&f) : NAN;
+    p = errors == 0 ? within_gap(&f, p) : p;
+    double value = p.value - ridge * p.scale * p.scale / 2;
+    *scaling = (qb_scaling){p.scale, p.intercept, value, p.bb, p.squares, errors};
     return QB_OK;
 }

@@ -62,7 +62,6 @@ class Rules(TableDictionary):
         self._weights = sums.histograms(None)[0][0, :, 1]
         self._conditions = Conditions(binning, self._weights > 0)
         self.schema = binning.completed_schema(self._weights)
-        self.num_candidates = float(np.log2(np.diff(binning.starts) - 1).sum() + 1)
         sizes, self._categories = (
             np.zeros(binning.starts[-1], np.int32),
             np.zeros_like(directions, np.int32),
@@ -71,6 +70,9 @@ class Rules(TableDictionary):
             own = slice(binning.starts[k], binning.starts[k + 1] - 1)
             sizes[own] = np.bincount(binning.bins_of_codes(k)) * (self._weights[own] > 0)
             self._categories[k] = sizes[own].sum()
+        # Thresholds on one column are much alike, and categories are not.
+        choices = np.maximum(np.log2(np.diff(binning.starts) - 1), self._categories - 1)
+        self.num_candidates = float(choices.sum() + 1)
         count = max(self.tuning.all_coarse_bins // len(directions), FEWEST_BINS)
         self._grid = coarse_grid(binning, self._weights, min(count, self.tuning.coarse_bins))
         self._grammar = _core.Grammar(
@@ -83,7 +85,7 @@ class Rules(TableDictionary):
 
     def _penalties(self, nat: float) -> list[float]:
         own = self.tuning
-        each = own.rule_penalty, own.condition_penalty, own.fine_penalty, own.category_penalty
+        each = own.rule_penalty, own.condition_penalty, own.fine_penalty, own.set_penalty, 1
         return [nat * penalty for penalty in each]
 
     def penalties(self, learners: Sequence[Any], nat: float) -> tuple[Floats, States]:
