@@ -52,7 +52,9 @@ def mean_scores(tables: list[Any], make: Callable[[], Any]) -> Any:
 
 def cell(means: Any) -> str:
     *figures, _, conditions = means
-    return " / ".join(f"{own:.2f}" for own in figures) + f" ({conditions:.0f})" * bool(conditions > 0)
+    return " / ".join(f"{own:.2f}" for own in figures) + f" ({conditions:.0f})" * bool(
+        conditions > 0
+    )
 
 
 class WithinConditions:

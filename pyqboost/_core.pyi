@@ -180,7 +180,8 @@ class Grammar:
         self,
         offsets: Integers,
         categories: Integers,
-        group_sizes: Integers, fine: Flags,
+        group_sizes: Integers,
+        fine: Flags,
         directions: Integers,
         seen: bytes,
         width: int,
@@ -211,7 +212,9 @@ class Selection:
         weights: Floats,
         ridge: float,
         penalties: Floats,
-        signs: States, damping: float, budget: int,
+        signs: States,
+        damping: float,
+        budget: int,
         /,
     ) -> None: ...
     def qubo(self, window: int, /) -> Floats: ...

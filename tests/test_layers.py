@@ -7,7 +7,7 @@ from pathlib import Path
 
 SOURCE = Path(__file__).parents[1] / "pyqboost"
 LAYERS = [
-    *("problems", "samplers", "hardware", "coding", "boosting"),
+    *("tables", "scorecards", "problems", "samplers", "hardware", "coding", "boosting"),
     *("detection", "loading", "distributed", "cli"),
 ]
 

@@ -16,8 +16,13 @@ qb_scorecard scorecard_of(const Tests &tests, const Rules &rules) {
     expect(points, {ANY, ANY}, "points");
     expect(starts, {points.shape(0) + 1}, "the starts of the rules");
     expect(listed, {starts.at(points.shape(0))}, "the listed tests");
-    return {{narrow(columns.size()), columns.data(), bounds.data(), missing.data(), set_starts.data(), sets.data()},
-            narrow(points.shape(0)), narrow(points.shape(1)), starts.data(), listed.data(), points.data()};
+    return {{narrow(columns.size()), columns.data(), bounds.data(), missing.data(),
+             set_starts.data(), sets.data()},
+            narrow(points.shape(0)),
+            narrow(points.shape(1)),
+            starts.data(),
+            listed.data(),
+            points.data()};
 }
 
 Out<int32_t> predict(const Table &table, Tests tests, Rules rules, int32_t threads) {

@@ -27,11 +27,13 @@ struct Sample {
         handle.reset(sample);
     }
 
-    Out<int64_t> histograms(py::bytes bytes, int32_t width, In<int32_t> pairs, int32_t threads) const {
+    Out<int64_t> histograms(py::bytes bytes, int32_t width, In<int32_t> pairs,
+                            int32_t threads) const {
         expect(pairs, {ANY, num_rows, 2}, "pairs");
         qb_coarse_bins view = coarse_bins_of(coarse);
         qb_rules parents = rules_of(bytes, width);
-        Out<int64_t> sums({pairs.shape(0), Size(qb_parent_histograms_size(&view, &parents)), Size(2)});
+        Out<int64_t> sums(
+            {pairs.shape(0), Size(qb_parent_histograms_size(&view, &parents)), Size(2)});
         call(qb_parent_histograms, handle.get(), &parents, narrow(pairs.shape(0)), pairs.data(),
              threads, sums.mutable_data());
         return sums;
@@ -51,10 +53,10 @@ struct Grammar {
     int32_t width;
     qb_edges edges;
 
-    Grammar(In<int64_t> offsets, In<int32_t> categories, In<int32_t> group_sizes,
-            In<uint8_t> fine, In<int8_t> directions, py::bytes seen, int32_t width)
-        : offsets(offsets), categories(categories), group_sizes(group_sizes), fine(fine), directions(directions),
-          seen(seen), width(width), edges(edges_of(offsets, nullptr)) {
+    Grammar(In<int64_t> offsets, In<int32_t> categories, In<int32_t> group_sizes, In<uint8_t> fine,
+            In<int8_t> directions, py::bytes seen, int32_t width)
+        : offsets(offsets), categories(categories), group_sizes(group_sizes), fine(fine),
+          directions(directions), seen(seen), width(width), edges(edges_of(offsets, nullptr)) {
         expect(categories, {edges.num_columns}, "categories");
         expect(group_sizes, {num_bins(offsets)}, "the sizes of the groups");
         expect(fine, {num_bins(offsets)}, "the fine thresholds");
@@ -64,8 +66,17 @@ struct Grammar {
     }
 
     qb_grammar view(Penalties own) const {
-        return {&edges, categories.data(), group_sizes.data(), fine.data(), directions.data(),
-                rules_of(seen, 1).conditions, own[0], own[1], own[2], own[3], own[4]};
+        return {&edges,
+                categories.data(),
+                group_sizes.data(),
+                fine.data(),
+                directions.data(),
+                rules_of(seen, 1).conditions,
+                own[0],
+                own[1],
+                own[2],
+                own[3],
+                own[4]};
     }
 
     py::tuple penalties(py::bytes bytes, Penalties own) const {
@@ -77,16 +88,28 @@ struct Grammar {
         return py::make_tuple(found, signs);
     }
 
-    py::list propose(Penalties own, double unit, double ridge, In<int64_t> histograms, Weighted members,
+    py::list propose(Penalties own, double unit, double ridge, In<int64_t> histograms,
+                     Weighted members,
                      std::optional<std::tuple<Coarse, Weighted, In<int64_t>>> parents,
                      std::array<int32_t, 3> counts, int32_t threads) const {
         expect(histograms, {ANY, num_bins(offsets), 2}, "histograms");
         Size outputs = histograms.shape(0);
         qb_grammar grammar = view(own);
         qb_coarse_bins coarse;
-        qb_rule_search search = {&grammar, narrow(outputs), unit, ridge, histograms.data(),
-                                 rules_of(members.first, width), members.second.data(), &coarse, {},
-                                 nullptr, nullptr, counts[0], counts[1], counts[2]};
+        qb_rule_search search = {&grammar,
+                                 narrow(outputs),
+                                 unit,
+                                 ridge,
+                                 histograms.data(),
+                                 rules_of(members.first, width),
+                                 members.second.data(),
+                                 &coarse,
+                                 {},
+                                 nullptr,
+                                 nullptr,
+                                 counts[0],
+                                 counts[1],
+                                 counts[2]};
         expect(members.second, {outputs, search.members.count}, "the members' weights");
         if (parents) {
             auto &[arrays, rules, sums] = *parents;
@@ -115,7 +138,8 @@ void bind_rules(py::module_ &module) {
         .def(py::init<const Bins &, Coarse, In<int64_t>, In<int32_t>>(), py::keep_alive<1, 2>())
         .def("histograms", &Sample::histograms);
     py::class_<Grammar>(module, "Grammar")
-        .def(py::init<In<int64_t>, In<int32_t>, In<int32_t>, In<uint8_t>, In<int8_t>, py::bytes, int32_t>())
+        .def(py::init<In<int64_t>, In<int32_t>, In<int32_t>, In<uint8_t>, In<int8_t>, py::bytes,
+                      int32_t>())
         .def("penalties", &Grammar::penalties)
         .def("propose", &Grammar::propose);
 }

@@ -23,15 +23,17 @@ struct Selection {
     Owned<qb_selection, qb_selection_free> handle;
     Size outputs, n, bits = 0;
 
-    Selection(In<int64_t> grams, In<int64_t> gradients, double unit, In<double> weights, double ridge,
-              In<double> penalties, In<int8_t> signs, double damping, int32_t budget) {
+    Selection(In<int64_t> grams, In<int64_t> gradients, double unit, In<double> weights,
+              double ridge, In<double> penalties, In<int8_t> signs, double damping,
+              int32_t budget) {
         qb_pool pool = pool_of(grams);
         outputs = pool.num_outputs, n = pool.n;
         expect(gradients, {outputs, n + 1}, "gradients");
         expect(weights, {outputs, ANY}, "weights");
         expect(penalties, {n}, "penalties");
         expect(signs, {n}, "signs");
-        pool.gradients = gradients.data(), pool.unit = unit, pool.ridge = ridge, pool.damping = damping;
+        pool.gradients = gradients.data(), pool.unit = unit, pool.ridge = ridge,
+        pool.damping = damping;
         pool.num_members = narrow(weights.shape(1)), pool.weights = weights.data();
         pool.penalties = penalties.data(), pool.signs = signs.data();
         qb_selection *selection;
@@ -60,14 +62,15 @@ struct Selection {
         std::vector<double> weights(outputs * n + 1);
         learners.resize(qb_selection_support(handle.get(), learners.data(), weights.data()));
         std::vector<Size> strides = {Size(sizeof(double)), outputs * Size(sizeof(double))};
-        return py::make_tuple(learners, Out<double>({outputs, Size(learners.size())}, strides, weights.data()));
+        return py::make_tuple(
+            learners, Out<double>({outputs, Size(learners.size())}, strides, weights.data()));
     }
 
     py::tuple model(In<int32_t> learners) const {
         Size count = learners.size();
         Out<double> hessians({outputs, count, count}), targets({outputs, count});
-        call(qb_selection_model, handle.get(), narrow(count), learners.data(), hessians.mutable_data(),
-             targets.mutable_data());
+        call(qb_selection_model, handle.get(), narrow(count), learners.data(),
+             hessians.mutable_data(), targets.mutable_data());
         return py::make_tuple(hessians, targets);
     }
 };
@@ -77,7 +80,8 @@ struct Selection {
 void bind_selection(py::module_ &module) {
     module.def("distinct_learners", distinct_learners);
     py::class_<Selection>(module, "Selection")
-        .def(py::init<In<int64_t>, In<int64_t>, double, In<double>, double, In<double>, In<int8_t>, double, int32_t>())
+        .def(py::init<In<int64_t>, In<int64_t>, double, In<double>, double, In<double>, In<int8_t>,
+                      double, int32_t>())
         .def("qubo", &Selection::qubo)
         .def("apply", &Selection::apply)
         .def("support", &Selection::support)

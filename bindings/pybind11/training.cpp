@@ -49,7 +49,8 @@ struct Votes {
 
     static Votes stored(In<int8_t> votes, int32_t largest) {
         expect(votes, {ANY, ANY}, "votes");
-        return {{narrow(votes.shape(0)), votes.shape(1), largest, votes.data(), nullptr, {}}, votes};
+        return {{narrow(votes.shape(0)), votes.shape(1), largest, votes.data(), nullptr, {}},
+                votes};
     }
 
     static Votes of_rules(const Bins &bins, py::bytes bytes, int32_t width) {

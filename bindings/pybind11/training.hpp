@@ -67,7 +67,8 @@ inline qb_rules rules_of(std::string_view bytes, int32_t width) {
     size_t size = sizeof(qb_condition) * size_t(std::max(width, 1));
     if (bytes.size() % size)
         throw py::value_error("the rules are not whole");
-    return {narrow(bytes.size() / size), width, reinterpret_cast<const qb_condition *>(bytes.data())};
+    return {narrow(bytes.size() / size), width,
+            reinterpret_cast<const qb_condition *>(bytes.data())};
 }
 
 struct Bins {

@@ -62,7 +62,8 @@ qb_status qb_bins_create(const qb_table *table, const qb_edges *edges, int32_t n
                          qb_bins **bins, qb_error *error);
 void qb_bins_free(qb_bins *bins);
 
-/* ---- Weak learners ---------------------------------------------------------------------------- */
+/* ---- Weak learners ----------------------------------------------------------------------------
+ */
 
 #define QB_MAX_VOTE 31
 #define QB_MAX_CONDITIONS 8
@@ -127,7 +128,8 @@ qb_status qb_score_histograms(const qb_votes *votes, int32_t num_models, const i
                               int64_t *histograms, qb_error *error);
 
 /* ---- Losses ----------------------------------------------------------------------------------
- * A row of weight w and target y loses w (A(s) - y s) at the score s = intercept + scale * total. */
+ * A row of weight w and target y loses w (A(s) - y s) at the score s = intercept + scale * total.
+ */
 
 typedef enum qb_loss {
     QB_LOGISTIC = 0, /* A(s) = log(1 + exp(s)) */
@@ -138,8 +140,9 @@ typedef enum qb_loss {
 typedef struct qb_expansion {
     qb_loss loss;
     double scale, intercept;
-    /* For a row of real weight 1, the mean A' and the Hessian A'' are rounded to multiples of these.
-     * They and the unit are powers of two, so a whole weight gives exactly the sums of as many rows. */
+    /* For a row of real weight 1, the mean A' and the Hessian A'' are rounded to multiples of
+     * these. They and the unit are powers of two, so a whole weight gives exactly the sums of as
+     * many rows. */
     double mean_step, hessian_step;
     double unit; /* the real value of a fixed-point 1 */
 } qb_expansion;
@@ -153,8 +156,9 @@ typedef struct qb_scaling {
     double scale, intercept;
     double loss;    /* without the ridge */
     double hessian; /* summed over the rows */
-    double squares; /* the sum of w mean (mean - 2 y): the squared error, less that of the targets */
-    double errors;  /* QB_LOGISTIC: the weight that the best cut of the totals gets wrong */
+    double
+        squares;   /* the sum of w mean (mean - 2 y): the squared error, less that of the targets */
+    double errors; /* QB_LOGISTIC: the weight that the best cut of the totals gets wrong */
 } qb_scaling;
 
 /* From a score histogram of targets, finds the scale >= 0 and the intercept that minimise the loss
@@ -194,16 +198,16 @@ qb_status qb_parent_histograms(const qb_sample *sample, const qb_rules *parents,
 /* What rules may be made of, and what each part costs in units of the loss. */
 typedef struct qb_grammar {
     const qb_edges *edges;
-    const int32_t *categories; /* for each column, how many it has; 0 if it holds numbers */
+    const int32_t *categories;  /* for each column, how many it has; 0 if it holds numbers */
     const int32_t *group_sizes; /* for each bin, how many categories share it */
     const uint8_t *fine; /* for each bin, whether the threshold below it is off the coarse grid */
-    const int8_t *directions;  /* 1 or -1 where the score may only rise or only fall with a column */
-    const qb_condition *seen;  /* for each column, the codes that a condition may hold for */
+    const int8_t *directions; /* 1 or -1 where the score may only rise or only fall with a column */
+    const qb_condition *seen; /* for each column, the codes that a condition may hold for */
     double rule_penalty;
     double condition_penalty; /* for each after a rule's first */
-    double fine_penalty; /* for each threshold off the coarse grid */
-    double set_penalty; /* for each nat that it takes to name a set of a few categories */
-    double nat; /* the same, among many categories */
+    double fine_penalty;      /* for each threshold off the coarse grid */
+    double set_penalty;       /* for each nat that it takes to name a set of a few categories */
+    double nat;               /* the same, among many categories */
 } qb_grammar;
 
 /* Writes each rule's L0 penalty, and the sign that its weight must have, or 0 for either. */
@@ -239,7 +243,7 @@ typedef struct qb_pool {
     int32_t num_members;
     const double *weights; /* outputs x members */
     double ridge;
-    double damping; /* a ridge on the change in each weight, which keeps a step short */
+    double damping;          /* a ridge on the change in each weight, which keeps a step short */
     const double *penalties; /* each learner's L0 penalty */
     const int8_t *signs;     /* the sign that each learner's weights must have, or 0 */
 } qb_pool;

@@ -24,6 +24,7 @@ class Ensemble:
     loss: float = np.nan  # summed over the training rows and the outputs
     mean_hessian: float = np.nan
     dispersion: float = 1  # how much of the loss makes one nat
+    perfect: bool = False  # whether it leaves nothing in the training rows to get right
 
     @cached_property
     def weights(self) -> Floats:
@@ -32,11 +33,6 @@ class Ensemble:
     @cached_property
     def squared_norm(self) -> float:
         return float(np.vdot(self.weights, self.weights))
-
-    @property
-    def separates(self) -> bool:
-        """Whether a cut of each output's totals gets every training row's class right."""
-        return all(own.errors == 0 for own in self.scalings)
 
     def __len__(self) -> int:
         return len(self.learners)

@@ -1,6 +1,7 @@
 """What training minimises. The C library holds each loss's formula, and these say what it means."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import floor, log2
 from typing import ClassVar, NamedTuple, Protocol
@@ -15,6 +16,8 @@ _HESSIAN_STEP = 2**-10
 TARGET_STEP = 2**-20
 # Separated classes have no Hessian left, and their weights would grow for ever.
 _LEAST_HESSIAN = 1e-4
+# Integer points alone leave about this share of the variance.
+_ROUNDING_ERROR = 2e-4
 
 
 class Scaling(NamedTuple):
@@ -70,12 +73,15 @@ class Loss(ABC):
     def value(self, scaling: Scaling, squared_targets: float) -> float:
         return scaling.loss
 
+    def is_perfect(self, scalings: Sequence[Scaling], loss: float, empty_loss: float) -> bool:
+        return False
+
     @abstractmethod
     def ridge_hessian(self, fit: Fit, empty: Fit, power: float) -> float:
         """The Hessian of each of the rows that the ridge stands for."""
 
     @abstractmethod
-    def dispersion(self, scaling: Scaling, squared_targets: float) -> float:
+    def dispersion(self, scalings: Sequence[Scaling], squared_targets: float) -> float:
         """How much of the loss makes one nat."""
 
 
@@ -86,8 +92,13 @@ class LogisticLoss(Loss):
         """It fades as the labels become predictable, but less so because a class is rare."""
         return max(fit.mean_hessian / (4 * empty.mean_hessian) ** power, _LEAST_HESSIAN)
 
-    def dispersion(self, scaling: Scaling, squared_targets: float) -> float:
-        return 1
+    def dispersion(self, scalings: Sequence[Scaling], squared_targets: float) -> float:
+        """Fitting k classes each against the rest counts their evidence k / (k - 1) times."""
+        return len(scalings) / max(len(scalings) - 1, 1)
+
+    def is_perfect(self, scalings: Sequence[Scaling], loss: float, empty_loss: float) -> bool:
+        """Whether a cut of each output's totals gets every row's class right."""
+        return all(own.errors == 0 for own in scalings)
 
 
 class SquaredLoss(Loss):
@@ -98,12 +109,17 @@ class SquaredLoss(Loss):
         """It fades with the share of the variance that is left."""
         return (fit.dispersion / empty.dispersion) ** power
 
+    def is_perfect(self, scalings: Sequence[Scaling], loss: float, empty_loss: float) -> bool:
+        return loss <= _ROUNDING_ERROR * empty_loss
+
     def value(self, scaling: Scaling, squared_targets: float) -> float:
         return max(scaling.squares + squared_targets, 0) / 2
 
-    def dispersion(self, scaling: Scaling, squared_targets: float) -> float:
+    def dispersion(self, scalings: Sequence[Scaling], squared_targets: float) -> float:
         """The variance of the residuals, which cannot be known finer than the targets are."""
-        return max((scaling.squares + squared_targets) / scaling.hessian, (4 * TARGET_STEP) ** 2)
+        return max(
+            (scalings[0].squares + squared_targets) / scalings[0].hessian, (4 * TARGET_STEP) ** 2
+        )
 
 
 @dataclass(frozen=True)
@@ -118,6 +134,6 @@ class PoissonLoss(Loss):
         """A prior on the logarithms of the rates, whatever their size."""
         return fit.dispersion / 4
 
-    def dispersion(self, scaling: Scaling, squared_targets: float) -> float:
+    def dispersion(self, scalings: Sequence[Scaling], squared_targets: float) -> float:
         """The variance over the mean. Counts are taken to vary at least as Poisson's do."""
-        return max((scaling.squares + squared_targets) / scaling.hessian, self.one_event)
+        return max((scalings[0].squares + squared_targets) / scalings[0].hessian, self.one_event)

@@ -18,6 +18,7 @@ from pyqboost.problems import QuboBatch
 
 _SHRINKING_ROUNDS = 3
 _LAST_RADIUS = 0.5
+_LARGEST_DEFAULT = 128
 
 
 def budgets(cap: int) -> list[int]:
@@ -121,7 +122,8 @@ class Newton:
                 )
             ]
             values = [
-                (s.errors != 0, s.loss + own * s.scale**2 / 2) for s, own in zip(fitted, ridges[output], strict=True)
+                (s.errors != 0, s.loss + own * s.scale**2 / 2)
+                for s, own in zip(fitted, ridges[output], strict=True)
             ]
             model = values.index(min(values))
             scalings.append(fitted[model])
@@ -129,20 +131,17 @@ class Newton:
                 best[output] = points[output, model]
         if not (used := best.any(axis=0)).all():
             learners, best = [learners[i] for i in np.flatnonzero(used)], best[:, used]
-        return Ensemble(
-            learners,
-            best,
-            scalings,
-            sum(loss.value(own, sums.squared_targets) for own in scalings),
-            sum(own.hessian for own in scalings) / (sums.weight * len(scalings)),
-            loss.dispersion(scalings[0], sums.squared_targets),
-        )
+        value = sum(loss.value(own, sums.squared_targets) for own in scalings)
+        hessian = sum(own.hessian for own in scalings) / (sums.weight * len(scalings))
+        dispersion = loss.dispersion(scalings, sums.squared_targets)
+        perfect = bool(learners) and loss.is_perfect(scalings, value, self.empty.loss)
+        return Ensemble(learners, best, scalings, value, hessian, dispersion, perfect)
 
     def improved(self, ensemble: Ensemble, budget: int, rounds: int) -> Ensemble:
         """Go on while it grows toward the budget, and for `rounds` more while it improves."""
         largest = len(ensemble)
         least_gain = self.tuning.rule_penalty + self.tuning.stall * self.sums.weight
-        while not ensemble.separates:
+        while not ensemble.perfect:
             ensemble, gain = self.round(ensemble, budget)
             if len(ensemble) > largest:
                 largest = len(ensemble)
@@ -156,7 +155,13 @@ class Newton:
         ranks = range(1, dictionary.num_conditions(ensemble.learners) + 1)
         chance = sum(log(1 + dictionary.num_candidates / k) + (outputs - 1) / 2 for k in ranks)
         gain = (self.empty.loss - ensemble.loss) / ensemble.dispersion
-        return gain <= self.tuning.noise_margin * chance and not ensemble.separates
+        return gain <= self.tuning.noise_margin * chance and not ensemble.perfect
+
+    def default_cap(self) -> int:
+        tuning, empty, outputs = self.tuning, self.empty, self.sums.num_outputs
+        events = empty.mean_hessian * self.sums.weight * outputs / empty.dispersion
+        supported = max(tuning.fewest_default_rules, int(tuning.rules_per_event * events))
+        return min(tuning.default_size + 4 * (outputs - 1), supported, _LARGEST_DEFAULT)
 
     def path(self, cap: int) -> Iterator[Ensemble]:
         """The ensemble at each budget, from none up, until no more learners pay their way."""
@@ -165,28 +170,34 @@ class Newton:
         for budget in budgets(cap):
             before, (ensemble, _) = ensemble, self.round(ensemble, budget)
             doubtful = not len(before) and self._is_noise(ensemble)
-            if doubtful or (len(ensemble) <= len(before) and not ensemble.separates):
+            if doubtful or (len(ensemble) <= len(before) and not ensemble.perfect):
                 ensemble, _ = self.round(ensemble, budget, explore=True)
             if doubtful and self._is_noise(ensemble):
                 return
             yield ensemble
-            if ensemble.separates or len(ensemble) <= len(before):
+            if ensemble.perfect or len(ensemble) <= len(before):
                 return
 
     def _pruned(self, ensemble: Ensemble) -> Ensemble:
-        """Once the classes are separated, more learners only share out the ridge."""
-        while ensemble.separates and len(ensemble) > 1:
+        """Once the fit is perfect, more learners only share out the ridge."""
+        while ensemble.perfect and len(ensemble) > 1:
             ridge, guesses = self.ridge(ensemble), np.array(ensemble.scalings)[:, :1]
             drops = (ensemble.points * kept for kept in ~np.eye(len(ensemble), dtype=bool))
-            smaller = (self.scaled(ensemble.learners, own[:, None], ridge, guesses) for own in drops)
-            best = min(smaller, key=lambda own: (not own.separates, own.loss))
-            if not (best := self.improved(best, len(best), self.tuning.last_rounds)).separates:
+            smaller = (
+                self.scaled(ensemble.learners, own[:, None], ridge, guesses) for own in drops
+            )
+            best = min(smaller, key=lambda own: (not own.perfect, own.loss))
+            if not (best := self.improved(best, len(best), self.tuning.last_rounds)).perfect:
                 break
             ensemble = best
         return ensemble
 
     def polished(self, ensemble: Ensemble, cap: int) -> Ensemble:
-        return self._pruned(self.improved(ensemble, cap, self.tuning.last_rounds)) if len(ensemble) else ensemble
+        return (
+            self._pruned(self.improved(ensemble, cap, self.tuning.last_rounds))
+            if len(ensemble)
+            else ensemble
+        )
 
     def finished(self, ensemble: Ensemble) -> Ensemble:
         """With points of the user's bits, and a scale that suits rows it has not seen."""
@@ -197,7 +208,9 @@ class Newton:
         grams, gradients = self.sums.gram(ensemble, learners)
         model = grams, gradients, self.sums.unit, ensemble.weights, ridge, penalties, signs
         # Nothing checks this last step, so it is a short one.
-        selection = _core.Selection(*model, self._damping(gradients, ensemble, _LAST_RADIUS), len(learners))
+        selection = _core.Selection(
+            *model, self._damping(gradients, ensemble, _LAST_RADIUS), len(learners)
+        )
         support, weights = selection.support()
         bits = self.weight_bits
         stretches = tuning.stretches if bits > 1 else tuning.one_bit_stretches
@@ -218,13 +231,15 @@ class Newton:
 
         So the scale is refitted, shrunk only by what the search overstates.
         """
-        ridge = self.ridge(ensemble)
         for _ in range(_SHRINKING_ROUNDS if len(ensemble) else 0):
             optimism = (
-                self.tuning.optimism * self.dictionary.num_conditions(ensemble.learners) * self.sums.num_outputs * ensemble.dispersion
+                self.tuning.optimism
+                * self.dictionary.num_conditions(ensemble.learners)
+                * self.sums.num_outputs
+                * ensemble.dispersion
             )
             guesses = np.array([[own.scale] for own in ensemble.scalings])
-            own = min(ridge, optimism / max(ensemble.squared_norm, 1e-300))
+            own = optimism / max(ensemble.squared_norm, 1e-300)
             ensemble = self.scaled(ensemble.learners, ensemble.points[:, None], own, guesses)
         return ensemble
 
@@ -236,5 +251,5 @@ class Newton:
             if len(ensemble) > largest:
                 largest = len(ensemble)
                 yield self.finished(ensemble)
-            if ensemble.separates or budget > largest + 1:
+            if ensemble.perfect or budget > largest + 1:
                 return

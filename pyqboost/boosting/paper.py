@@ -170,7 +170,7 @@ class _Output:
     def train(self) -> _Voters:
         """Algorithm 2, which ends after its first pass if one window holds the whole vote."""
         frozen = _Voters()
-        weights = self.sample_weights / self.sample_weights.max()
+        weights = self.sample_weights / max(self.sample_weights.max(), 1)
         while len(frozen) < self.cap:
             added = self._inner_loop(frozen, weights)
             if added.error >= frozen.error:

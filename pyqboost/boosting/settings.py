@@ -91,13 +91,6 @@ class Settings:
     def solve(self, batch: QuboBatch) -> States:
         return self.solver(batch, self.seed())
 
-    def cap(self, outputs: int) -> int:
-        if self.max_learners is not None:
-            return self.max_learners
-        if self.algorithm == "paper":
-            return 8 * self.window * outputs
-        return min(self.tuning.default_size + 4 * (outputs - 1), 128)
-
     def directions(self, schema: Schema, target: Target) -> Integers:
         """For each column, 1 if the first output's score may only rise with it, -1 if only fall."""
         given, names = self.monotonic_cst, schema.names

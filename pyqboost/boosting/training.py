@@ -34,8 +34,8 @@ class Training:
     mean_loss: Callable[[float, float], float] = lambda loss, weight: loss / weight
 
     @property
-    def _cap(self) -> int:
-        return self.settings.cap(self.sums.num_outputs)
+    def _paper_cap(self) -> int:
+        return self.settings.max_learners or 8 * self.settings.window * self.sums.num_outputs
 
     def _paper(self) -> Paper:
         own = self.settings
@@ -64,14 +64,15 @@ class Training:
         if self.settings.algorithm == "paper":
             paper = self._paper()
             try:
-                return Trained(paper.train(self._cap), paper.history, None)
+                return Trained(paper.train(self._paper_cap), paper.history, None)
             except SolverError as error:
                 return Trained(paper.ensemble(), paper.history, error)
         seen: list[Ensemble] = []
         newton = self._newton(seen)
+        cap = self.settings.max_learners or newton.default_cap()
         try:
-            *path, last = newton.path(self._cap)
-            path.append(newton.finished(newton.polished(last, self._cap)))
+            *path, last = newton.path(cap)
+            path.append(newton.finished(newton.polished(last, cap)))
         except SolverError as error:
             # Its starting state rounds each weight to the nearest point.
             unaided = replace(newton, solve=lambda batch: batch.initial_states)  # type: ignore[arg-type, return-value]
@@ -80,8 +81,10 @@ class Training:
         return Trained(path[-1], history, None)
 
     def every_size(self) -> Iterator[Ensemble]:
-        cap = min(self._cap, MAX_SIZES)
         if self.settings.algorithm == "newton":
-            return self._newton([]).every_size(cap)
-        paper = self._paper()
+            newton = self._newton([])
+            return newton.every_size(
+                min(self.settings.max_learners or newton.default_cap(), MAX_SIZES)
+            )
+        paper, cap = self._paper(), min(self._paper_cap, MAX_SIZES)
         return (replace(paper, best={}).train(size) for size in range(1, cap + 1))

@@ -23,7 +23,9 @@ class Tuning:
     # The first rules must gain this many times what the best of a search through noise would.
     noise_margin: float = 1.1
 
-    # The cap on rules, if the user gives none.
+    # If the user gives no cap on rules: the most, and the most for each event of a rare class.
+    rules_per_event: float = 0.6
+    fewest_default_rules: int = 8
     default_size: int = 48
     # The most rounds at the last budget.
     last_rounds: int = 6

@@ -85,7 +85,7 @@ class _OldClassifier(msgspec.Struct, forbid_unknown_fields=True):
         # A lone letter kept its case in the commands too.
         letters = all(len(text) == 1 for text in listed)
         exact = not self.layout or letters or len(set(map(category_key, listed))) < len(listed)
-        return Column(name, "category", gaps=True, categories=listed, exact=exact, rare=True)
+        return Column(name, "category", gaps=True, categories=listed, exact=exact, unlisted=1)
 
     def migrated(self) -> SavedModel:
         categories: dict[int, list[str]] = defaultdict(list)

@@ -59,6 +59,7 @@ def role_of(name: str, column: pd.Series) -> str | None:
     values = pd.Series(column.dropna().unique())
     if len(values) and np.mean([_is_date(value) for value in values[:200]]) > 0.9:
         return "dates"
-    if all(marks_of(str(value)) and not str(value).isdecimal() for value in values[:20]):
+    amounts = [marks_of(str(own)) and not str(own).strip().isdecimal() for own in values[:200]]
+    if 2 * sum(map(bool, amounts)) > len(amounts):
         return None
     return "identifiers" if len(values) > max(_FEWEST_ROWS, 0.9 * len(column)) else None

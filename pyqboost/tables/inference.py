@@ -93,12 +93,14 @@ def word_column(name: str, counts: pd.Series) -> Column:
         return Column(name, "boolean")
     fewest = 1 if len(keys) <= _FEW_CATEGORIES else _FEWEST_ROWS
     common = sorted((key for key in keys if rows[key] >= fewest), key=lambda key: (-rows[key], key))
+    listed = sum(rows[key] for key in common[:MAX_CATEGORIES])
+    present = float(counts.sum()) - sum(rows[key] for key in MISSING)
     return Column(
         name,
         "category",
         categories=tuple(spellings[key] for key in sorted(common[:MAX_CATEGORIES])),
         exact=exact,
-        rare=skipped or len(keys) > min(len(common), MAX_CATEGORIES),
+        unlisted=round(max(1 - listed / (present or 1), 0), 6),
         blank=next((spellings[key] for key in MEANINGFUL_MISSING if key in rows), None),
     )
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 import numpy as np
@@ -23,8 +23,8 @@ from pyqboost.tables.spellings import (
     text_of,
 )
 
-# Where training left rare categories unnamed, fewer rows than this may all be rare by chance.
-_ROWS_TO_DOUBT = 100
+# A chance below this, that all of a batch's categories are rare ones, is cause for doubt.
+_UNLIKELY = 1e-6
 _SHOWN_NAMES = 40
 
 
@@ -49,8 +49,8 @@ class Column(
         Each in its commonest spelling. Any other value is unknown.
     exact : bool
         Whether categories are compared in their exact letter case and with their padding zeros.
-    rare : bool
-        Whether training saw more categories than are listed.
+    unlisted : float
+        The share of the training values whose categories were too rare to be listed.
     blank : str or None
         A word such as ``None`` that counts as missing, and that rules print beside "missing".
     """
@@ -63,7 +63,7 @@ class Column(
     largest: float | None = None
     categories: tuple[str, ...] = ()
     exact: bool = False
-    rare: bool = False
+    unlisted: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0
     blank: str | None = None
 
     def __post_init__(self) -> None:
@@ -143,7 +143,7 @@ class Column(
                 return None
             blank = values == self.missing_code
             if not (blank.all() or values[~blank].any()):
-                doubtful = not self.rare or np.count_nonzero(~blank) >= _ROWS_TO_DOUBT
+                doubtful = self.unlisted ** np.count_nonzero(~blank) < _UNLIKELY
                 return "matches none of its known categories" if doubtful else None
         elif self.largest is None and values[0] == values[0]:
             return None

@@ -4,9 +4,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from oracles import seeds
-from pyqboost.boosting.columns import as_table
-from pyqboost.boosting.dictionaries.binned import Edges
-from pyqboost.boosting.dictionaries.confidence import ConfidenceRated
 from sklearn.datasets import load_breast_cancer, load_iris, make_classification
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
@@ -14,34 +11,44 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from pyqboost import QBoostClassifier
-from pyqboost.boosting.dictionaries.stumps import Stumps
+from pyqboost.boosting.data import LocalData
+from pyqboost.boosting.dictionaries import histograms, rules
+from pyqboost.boosting.settings import Settings
+from pyqboost.boosting.targets import ClassTarget
+from pyqboost.tables.inference import infer_schema
 
 ALGORITHMS = ["newton", "paper"]
 
 
-def build(kind, X, max_bins=255):
-    table = as_table(X, range(X.shape[1]), {}, [])
-    edges = Edges.find(table, X.shape[1], {}, np.arange(len(X)), max_bins, 1)
-    return kind(edges.binned(table, 1), edges, 1)
+def build(family, X):
+    """A dictionary and its rows."""
+    data = LocalData(X, np.arange(len(X)) % 2)
+    settings = Settings.for_tables(QBoostClassifier().get_params())
+    return family.prepare(
+        data, infer_schema(data.template, {}), ClassTarget.of(data, None), settings
+    )
+
+
+def votes_of(rows, learners):
+    return np.array([rows.votes([own])[0].totals([1], 1) for own in learners])
 
 
 @given(
     arrays(
         np.float64,
-        st.tuples(st.integers(1, 300), st.just(1)),
+        st.tuples(st.integers(2, 300), st.just(1)),
         elements=st.floats(allow_infinity=False),
     ),
-    st.sampled_from([4, 255]),
 )
-def test_bins_match_searchsorted_for_any_numbers(isa, X, max_bins):
-    stumps = build(Stumps, X, max_bins)
-    edges = stumps.edges.values
+def test_bins_match_searchsorted_for_any_numbers(isa, X):
+    dictionary, rows = build(histograms, X)
+    edges = dictionary.binning.edges
     assert (edges[1:] > edges[:-1]).all()
     codes = np.where(np.isnan(X[:, 0]), len(edges) + 1, np.searchsorted(edges, X[:, 0]))
-    counts = stumps.histograms(np.ones((1, len(X), 2), np.int32))[0, :, 0]
+    counts = rows.histograms(None)[0, :, 1] * rows.unit
     np.testing.assert_array_equal(counts, np.bincount(codes, minlength=len(edges) + 2))
     distinct = len(np.unique(X[~np.isnan(X)]))
-    assert np.count_nonzero(counts[:-1]) == distinct or len(edges) < max_bins < distinct
+    assert np.count_nonzero(counts[:-1]) == distinct or len(edges) < 16 < distinct
 
 
 @given(seeds)
@@ -49,9 +56,10 @@ def test_ranking_finds_the_lowest_weighted_errors(seed):
     random = np.random.default_rng(seed)
     X = random.choice([0, 1, 2, 3, np.nan], (40, 3))
     weights, y = random.integers(1, 99, 40), random.choice([-1, 1], 40)
-    stumps = build(Stumps, X)
-    ranked = stumps.rank(np.column_stack([weights * y, weights]), 0, 5)
-    errors = (stumps.votes(ranked)[0] != y) @ weights
+    stumps, rows = build(rules, X)
+    errors = (
+        votes_of(rows, stumps.rank(rows, np.column_stack([weights * y, weights]), 0, 5)) != y
+    ) @ weights
     every = [
         (sign * np.where(np.isnan(x), missing, np.where(x > t, 1, -1)) != y) @ weights
         for x in X.T
@@ -67,8 +75,8 @@ def test_ranking_finds_the_lowest_weighted_errors(seed):
 def test_confidence_rated_votes_are_half_log_likelihood_ratios():
     X = np.repeat([0.0, 1, 2], 4000)[:, None]
     y = np.where(np.tile(np.arange(4000), 3) < np.repeat([400, 2000, 3000], 4000), 1, -1)
-    learners = build(ConfidenceRated, X, 16)
-    votes = learners.votes(learners.rank(np.column_stack([y, y * y]), 0, 1))[0][0, ::4000]
+    learners, rows = build(histograms, X)
+    votes = votes_of(rows, learners.rank(rows, np.column_stack([y, y * y]), 0, 1))[0, ::4000]
     assert votes / learners.full_vote == pytest.approx(np.log([1 / 9, 1, 3]) / 2, abs=0.04)
 
 
@@ -78,7 +86,7 @@ def test_one_histogram_learner_fits_a_wave(algorithm):
     y = np.sin(X[:, 1]) > 0
     model = QBoostClassifier(1, weak_learner="histogram", algorithm=algorithm, random_state=0)
     assert model.fit(X, y).score(X, y) > 0.88
-    assert len(model.scorecard_.rules[0].points) <= 16
+    assert model.n_learners_ == 1 < len(model.rules()) <= 16
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)

@@ -27,7 +27,7 @@ def fit(X, y=LABELS, **options):
 def test_categories_make_one_rule_and_identifiers_none():
     model = fit(FRAME)
     assert model.score(FRAME, LABELS) == 1
-    assert "town in ('B', 'E')" in model.describe()
+    assert model.rules().rule.tolist() == ["age > 40.5 and town in ('B', 'E')"]
     assert model.feature_importances_[2] == 0
     new = pd.DataFrame({"age": [60] * 3, "town": ["E", "unseen", None], "name": "x"})
     assert model.predict(new).tolist() == [True, False, False]
@@ -162,6 +162,7 @@ def test_changed_columns_name_the_cause(X, words):
     options=st.fixed_dictionaries(
         {
             "max_learners": st.sampled_from([None, 1, 2, 5, 60]),
+            "max_conditions": st.sampled_from([1, 3, 8]),
             "weight_bits": st.sampled_from([1, 2, 8]),
             "window": st.sampled_from([8, 52]),
             "algorithm": st.sampled_from(["newton", "newton", "paper"]),
@@ -186,6 +187,7 @@ def test_any_awkward_table_gives_a_sound_model(tmp_path, seed, rows, classes, we
     weights = np.append([1, 1], random.lognormal(0, 4, rows - 2) * (random.random(rows - 2) < 0.8))
     model = QBoostClassifier(random_state=0, **options).fit(X, y, weights if weighted else None)
     chances = model.predict_proba(X)
+    assert all(len(rule.conditions) <= options["max_conditions"] for rule in model.scorecard_.rules)
     assert chances.sum(axis=1) == pytest.approx(1)
     assert model.n_learners_ <= (options["max_learners"] or np.inf)
     assert np.isfinite(model.feature_importances_).all()

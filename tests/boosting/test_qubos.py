@@ -1,145 +1,141 @@
 """Each QUBO equals its loss, up to a constant, on every state."""
 
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 import pytest
-from hypothesis import assume, given
+from hypothesis import given
 from hypothesis import strategies as st
 from oracles import all_states, seeds
 
 from pyqboost import QBoostClassifier, _core
 from pyqboost.boosting import paper
-from pyqboost.problems import QuboBatch
+from pyqboost.boosting.rounding import joint_points
 
-RIDGE, PENALTY, SIZE = 0.7, 1e-3, 4
+RIDGE, MEMBERS, POOL = 0.7, 3, 8
 
 
-class Round:
-    """The second-order loss, from the rows themselves. Every learner is a member."""
+class Pool:
+    """The second-order loss, from the rows themselves. The first learners are the members."""
 
-    def __init__(self, seed, outputs, rows=30):
+    def __init__(self, seed, outputs, rows=60):
         random = np.random.default_rng(seed)
-        self.votes = random.choice([-1, 1], (SIZE, rows))
-        self.points = random.choice([-1, 1], (outputs, SIZE))
-        self.links = random.uniform(0.1, 0.5, (outputs, 2))
+        self.votes = random.choice([-1, 1], (POOL, rows))
+        self.weights = random.normal(0, 0.3, (outputs, MEMBERS))
+        self.penalties = random.uniform(0, 1e-5, POOL)
         pairs = random.integers([-99, 1], [99, 50], (outputs, rows, 2))
         self.g, self.h = pairs[..., 0] / 100, pairs[..., 1] / 100
-        self.sums = list(zip(*(_core.gram(self.votes, 1, own, 1) for own in pairs), strict=True))
-        self.best = self.refitted(np.zeros((outputs, SIZE)), range(SIZE))
+        sums = zip(*(_core.Votes.stored(self.votes, 1).gram(own, 1) for own in pairs), strict=True)
+        model = *map(np.array, sums), 0.01, self.weights, RIDGE, self.penalties, np.zeros(POOL)
+        self.selection = _core.Selection(*model, 0, MEMBERS)
 
-    def loss(self, weights):
-        change = (weights - self.points * self.links[:, :1]) @ self.votes
+    def loss(self, support, weights):
+        change = weights @ self.votes[support] - self.weights @ self.votes[:MEMBERS]
         change += ((self.g - self.h * change).sum(axis=1) / self.h.sum(axis=1))[:, None]
         return (self.h * change**2 / 2 - self.g * change).sum() + RIDGE * (weights**2).sum() / 2
 
-    def refitted(self, weights, free):
-        """With these learners' weights, and the intercept, from ridge regression."""
-        weights, free = np.array(weights), list(free)
-        weights[:, free] = 0
-        design = np.vstack([self.votes[free], np.ones(self.votes.shape[1])])
-        now = self.points * self.links[:, :1]
-        for own, before, g, h in zip(weights, now, self.g, self.h, strict=True):
-            normal = design * h @ design.T + np.diag([RIDGE] * len(free) + [0])
-            own[free] = np.linalg.solve(normal, design @ (g + h * ((before - own) @ self.votes)))[
-                :-1
-            ]
-        return weights
+    def refitted(self, support):
+        """The weights from ridge regression, with a free intercept."""
+        design = np.vstack([self.votes[support], np.ones(self.votes.shape[1])])
+        scores, ridge = self.weights @ self.votes[:MEMBERS], np.diag([RIDGE] * len(support) + [0])
+        each = zip(self.g, self.h, scores, strict=True)
+        solved = [
+            np.linalg.solve(design * h @ design.T + ridge, design @ (g + h * s)) for g, h, s in each
+        ]
+        return np.array(solved)[:, :-1]
 
-    def play(self, bits, window, answer=None, budget=SIZE + 1):
-        """The batches that the solver is given, and the candidates. It answers with its start."""
-        batches = []
-
-        def solve(*arrays):
-            batches.append(QuboBatch(*arrays))
-            return arrays[2] if answer is None else answer(batches[-1])
-
-        moments, vote = (*self.sums, 0.01, False), (self.points, self.links)
-        limits = budget, window, bits
-        return batches, _core.choose_points(moments, vote, (RIDGE, PENALTY), limits, solve)
+    def value(self, support):
+        return (
+            self.loss(list(support), self.refitted(list(support)))
+            + self.penalties[list(support)].sum()
+        )
 
 
 def assert_equal_but_for_a_constant(energies, losses):
     assert np.ptp(np.subtract(energies, losses)) < 1e-7
 
 
-def spectrum(values):
-    """What does not depend on a constant, or on the order of the variables."""
-    return np.sort(values) - np.min(values)
+@given(seeds, st.integers(1, 3))
+def test_one_or_two_exchanges_have_their_exact_change_as_energy(isa, seed, outputs):
+    own = Pool(seed, outputs)
+    start = own.selection.support()[0]
+    changes = {n: [] for n in range(MEMBERS + 1)}
+    for support in combinations(range(POOL), MEMBERS):
+        changes[len(set(support) - set(start))].append(own.value(support) - own.value(start))
+    qubo = own.selection.qubo(52)
+    assert len(qubo) or min(changes[1]) > -1e-6
+    for i, j in product(range(len(qubo)), repeat=2):
+        if i == j:
+            assert np.isclose(changes[1], qubo[i, i], atol=1e-7).any()
+        elif i < j and (energy := qubo[i, i] + qubo[j, j] + qubo[i, j]) < min(
+            qubo[i, i], qubo[j, j], 0
+        ):
+            assert np.isclose(changes[2], energy, atol=1e-7).any()
 
 
-@given(seeds, st.sampled_from([(1, 2), (3, 2), (2, 1)]), st.integers(2, SIZE))
-def test_selection_with_its_price_and_the_other_members_refitted(seed, shape, capacity):
-    outputs, bits = shape
-    own, shares = Round(seed, outputs), [[1], [0.3, 0.7]][bits - 1]
-    states = all_states(bits * capacity)
-
-    def losses(window):
-        for state in states.reshape(-1, bits, capacity):
-            weights = np.zeros_like(own.best)
-            weights[:, window] = own.best[:, window] * (shares @ state)
-            weights = own.refitted(weights, set(range(SIZE)) - set(window))
-            yield own.loss(weights) + PENALTY * state.any(axis=0).sum()
-
-    found = spectrum(own.play(bits, bits * capacity)[0][0][0].energies(states))
-    windows = map(list, combinations(range(SIZE), capacity))
-    assert any(np.allclose(found, spectrum([*losses(w)]), rtol=0, atol=1e-7) for w in windows)
+@given(seeds, st.integers(1, 3), st.integers(1, 12))
+def test_no_answer_makes_a_support_worse_or_too_large(seed, outputs, window):
+    own, random = Pool(seed, outputs), np.random.default_rng(seed)
+    for _ in range(3):
+        before, qubo = own.value(own.selection.support()[0]), own.selection.qubo(window)
+        gain = own.selection.apply(random.integers(2, size=len(qubo)))
+        support, weights = own.selection.support()
+        assert len(qubo) <= window and len(support) <= MEMBERS and gain >= 0
+        assert own.value(support) <= before - gain + 1e-7
+        assert weights == pytest.approx(own.refitted(support))
 
 
-@given(seeds, st.integers(2, SIZE))
-def test_a_plain_vote_with_the_other_members_held(seed, capacity):
-    own, states = Round(seed, 1), all_states(capacity)
-
-    def losses(window):
-        for state in states:
-            points = own.points.copy()
-            points[:, window] = np.sign(own.best[:, window]) * state
-            yield own.loss(np.abs(own.best).mean() * points) + PENALTY * state.sum()
-
-    found = spectrum(own.play(1, capacity)[0][0][1].energies(states))
-    windows = map(list, combinations(range(SIZE), capacity))
-    assert any(np.allclose(found, spectrum([*losses(w)]), rtol=0, atol=1e-7) for w in windows)
+def test_exchanges_nearly_always_reach_the_best_support_and_the_start_seldom_is():
+    started = reached = 0
+    for seed in range(40):
+        own = Pool(seed, 1)
+        best = list(min(combinations(range(POOL), MEMBERS), key=own.value))
+        started += own.selection.support()[0] == best
+        while len(qubo := own.selection.qubo(12)):
+            states = all_states(len(qubo))
+            own.selection.apply(states[np.vecdot(states @ qubo, states).argmin()])
+        reached += own.selection.support()[0] == best
+    assert started < 15 and reached >= 38
 
 
 @given(seeds)
-def test_rounding_the_least_squares_weights(isa, seed):
-    own, states = Round(seed, 1), all_states(SIZE)
-    batches, candidates = own.play(4, 8)
-    assume(batches[1].shape[1] == SIZE)
-    scale = 0.8 * np.abs(own.best).max() / 15
-    floors = np.floor(own.best / scale).clip(-15, 14)
-    losses = [own.loss(scale * (floors + state)) for state in states]
-    assert_equal_but_for_a_constant(batches[1][0].energies(states), losses)
-    assert candidates[0].tolist() == own.points.tolist()
+def test_rounding_the_least_squares_weights(seed):
+    own, batches = Pool(seed, 1), []
+    support, weights = own.selection.support()
 
+    def solve(batch):
+        batches.append(batch)
+        return batch.initial_states
 
-@given(seeds, st.integers(1, 3), st.integers(1, 4), st.integers(2, 8), st.integers(1, SIZE))
-def test_any_answers_give_points_within_the_bits_and_the_budget(
-    seed, outputs, bits, window, budget
-):
-    random = np.random.default_rng(seed)
-    batches, candidates = Round(seed, outputs).play(
-        bits, window, lambda batch: random.integers(2, size=batch.shape), budget
+    points = joint_points(
+        *own.selection.model(support), weights, np.zeros(len(support)), 4, [0.8], 52, solve
     )
-    assert max(batch.shape[1] for batch in batches) <= window
-    assert np.abs(candidates).max() < 2**bits
-    assert candidates[int(outputs == 1) :].any(axis=1).sum(axis=1).max(initial=0) <= budget
+    size, states = 0.8 * np.abs(weights).max() / 15, all_states(len(support))
+    floors = np.floor(weights / size).clip(-15, 14)
+    losses = [own.loss(support, size * (floors + state)) for state in states]
+    assert_equal_but_for_a_constant(batches[0][0].energies(states), losses)
+    assert (points[0] == np.rint(weights / size).clip(-15, 15)).all()
 
 
 @pytest.mark.parametrize("bits", [1, 2])
 def test_the_papers_qubos_are_equation_2(monkeypatch, bits):
     """Every QUBO of a real fit, in the outer loop too, against the loss from the rows."""
-    choose, seen = paper._Output._choose, []
+    choose, gram, seen, grams = paper._Output._choose, paper._Output._gram, [], []
+
+    def recording(self, learners, signed):
+        grams.append(learners)
+        return gram(self, learners, signed)
 
     def checking(self, frozen, kept, weights):
         before, solve = self._totals(frozen) / self.most, self.paper.solve
 
         def check(batch):
-            votes = self.rows._votes[0][len(frozen) :]
+            window = grams[-1][len(frozen) :]
+            votes = np.array([self.rows.votes([own])[0].totals([1], 1) for own in window])
             states = all_states(batch.shape[1])
             w = 2 ** np.arange(bits) @ states.reshape(len(states), bits, -1) / self.most
             scores = (before + w @ votes) / (len(frozen) + self.slots)
-            losses = (scores - self.labels) ** 2 @ (self.masses * self.rows.unit)
+            losses = (scores - self.labels) ** 2 @ (self.sample_weights * self.rows.unit)
             for k in (0, len(batch) // 2):
                 penalty = batch.linear[k, 0] * self.most
                 assert_equal_but_for_a_constant(
@@ -153,6 +149,7 @@ def test_the_papers_qubos_are_equation_2(monkeypatch, bits):
         object.__setattr__(self.paper, "solve", solve)
         return found
 
+    monkeypatch.setattr(paper._Output, "_gram", recording)
     monkeypatch.setattr(paper._Output, "_choose", checking)
     X = np.random.default_rng(0).normal(size=(400, 6))
     QBoostClassifier(algorithm="paper", window=6, weight_bits=bits, random_state=0).fit(

@@ -23,7 +23,7 @@ TABLE["paid"] = np.where(
     (TABLE.height > 1.7) * 1 + (TABLE.income > 4000) + (TABLE.town == "007") > 1, "yes", "no"
 )
 CLEAN = TABLE.to_csv(index=False)
-FIT = "fit data.csv --target paid -o model.json --max-learners 4"
+FIT = "fit data.csv --target paid -o model.json --max-learners 4 --max-conditions 1"
 
 
 def write(text, encoding="utf-8"):
@@ -34,7 +34,7 @@ def test_fit_show_and_predict_agree_with_python(run):
     write(CLEAN)
     report = run(FIT)
     assert run("show model.json") in report
-    assert "town is '007'" in report
+    assert "'007'" in report
     predictions = pd.read_csv(io.StringIO(run("predict model.json data.csv")))
     assert predictions.prediction.tolist() == TABLE.paid.tolist()
     expected = load("model.json").predict_proba(TABLE.drop(columns="paid"))
@@ -72,17 +72,21 @@ def test_files_as_people_save_them(run, form):
     run(FIT)
     expected, predictions = load("model.json").scorecard_, run("predict model.json data.csv")
     write(SAVED_AS[form])
-    assert run("predict model.json data.csv") == predictions
+    lines = run("predict model.json data.csv").split("\n")
+    if form == "empty rows":
+        # A record of empty cells keeps its line.
+        del lines[1:11:2]
+    assert "\n".join(lines) == predictions
     run(FIT)
     assert load("model.json").scorecard_ == expected
 
 
-def test_dates_keep_their_spelling_and_rows_of_missing_values_stay(run):
+def test_kept_dates_keep_their_spelling_and_rows_of_missing_values_stay(run):
     times = np.where(TABLE.town == "007", "2026-01-02T10:00", "2026-03-04T10:00")
     write(TABLE.assign(town=times).to_csv(index=False))
-    assert "T10:00" in run(FIT)
-    write("height,income,town\n1.8,5000,x\n?,?,?\n-,-,-\n,,\nNA,NA,NA\n")
-    assert len(run("predict model.json data.csv").split()) == 5
+    assert "T10:00" in run(f"{FIT} --keep town")
+    write(f"height,income,town\n1.8,5000,{times[0]}\n?,?,?\n-,-,-\n,,\nNA,NA,NA\n")
+    assert len(run("predict model.json data.csv").split()) == 6
 
 
 def test_no_header_with_or_without_the_target(run):
@@ -102,7 +106,7 @@ def test_no_header_with_or_without_the_target(run):
 def test_predict_matches_columns_by_name_and_types_by_the_model(run):
     write(CLEAN)
     run(FIT)
-    write("extra,town,income,height\nx,007,8000,1.5\ny,7,8000,1.5\n")
+    write("extra,town,income,height\nx,007,8000,1.5\ny,Lyon,8000,1.5\n")
     assert re.findall("\n(yes|no)", run("predict model.json data.csv")) == ["yes", "no"]
     write("town,height\nLyon,1.5\n")
     assert "lacks the columns 'income'" in run("predict model.json data.csv", fails=True)
@@ -152,7 +156,9 @@ def test_fit_gives_the_estimators_model_without_loading_scikit_learn(run):
     write(CLEAN)
     command = [sys.executable, "-X", "importtime", "-m", "pyqboost", *FIT.split()]
     assert "sklearn" not in subprocess.run(command, capture_output=True, text=True).stderr
-    expected = QBoostClassifier(4, random_state=0).fit(TABLE.drop(columns="paid"), TABLE.paid)
+    expected = QBoostClassifier(4, max_conditions=1, random_state=0).fit(
+        TABLE.drop(columns="paid"), TABLE.paid
+    )
     assert load("model.json").scorecard_ == expected.scorecard_
 
 

@@ -109,7 +109,7 @@ def test_evaluate_and_sizes(run, clean):
     assert scores["auc"] == pytest.approx(roc_auc_score(TABLE.left, small.decision_function(rows)))
     assert Path("page.html").read_text().count("<svg") == 3
     assert run("show model.json --size 2").strip() == small.describe()
-    assert len(pd.read_csv(io.StringIO(run("show model.json --csv")))) == 8
+    assert len(pd.read_csv(io.StringIO(run("show model.json --csv")))) == clean.n_learners_
     TABLE.replace({"Yes": "Maybe"}).to_csv("data.csv", index=False)
     assert "'Maybe' is not among" in run("evaluate model.json data.csv", fails=True)
 
@@ -123,7 +123,8 @@ def test_fit_writes_a_report(run, clean):
 def test_export(run, clean):
     clean.export("expected.sql", name="main.people")
     assert (
-        run("export model.json --format SQL --name main.people") == Path("expected.sql").read_text()
+        run("export model.json --format SQL --name main.people")
+        == Path("expected.sql").read_bytes().decode()
     )
     assert "-o" in run("export model.json", fails=True)
 

@@ -3,6 +3,7 @@
 import os
 import pickle
 import signal
+from pathlib import Path
 
 import dask.array as da
 import dask.dataframe as dd
@@ -13,9 +14,8 @@ from customers import AGE, customers
 from distributed import Client
 from sklearn.datasets import make_classification
 
-from pyqboost import BinarySparseCoder, QBoostClassifier, load
-from pyqboost.cli import main
-from pyqboost.distributed import DaskQBoostClassifier, encode
+from pyqboost import BinarySparseCoder, QBoostClassifier, QBoostRegressor, load
+from pyqboost.distributed import DaskQBoostClassifier, DaskQBoostRegressor, encode
 from pyqboost.distributed.shards import Shards
 from pyqboost.samplers import TabuSampler
 
@@ -60,7 +60,7 @@ def test_arrays_with_empty_partitions_and_partitions_of_one_class(client):
 
 def test_frames_with_weights_constraints_and_every_size(client, tmp_path):
     X, y = customers(3000)
-    X["customer"], weights = y.argsort().argsort(), np.arange(3000) % 3
+    X["shop"], weights = [f"s{k % 300}" for k in y.argsort().argsort() // 7], np.arange(3000) % 3
     settings = {"class_weight": "balanced", "monotonic_cst": {AGE: -1}, "every_size": True}
     model, local, spread = same_model(
         X, pd.Series(y), [700, 700, 2000], weights, max_learners=5, **settings
@@ -76,6 +76,17 @@ def test_three_classes(client):
     same_model(X, pd.Series(y), [900], max_learners=6)
 
 
+@pytest.mark.parametrize("loss", ["squared_error", "poisson"])
+def test_regression(client, loss):
+    counts = np.random.default_rng(0).poisson(np.exp(NUMBERS[:, 0].clip(-2, 2) * LABELS - 1))
+    data = NUMBERS, counts, 0.1 + NUMBERS[:, 1] % 1
+    local = QBoostRegressor(6, loss, random_state=0).fit(*data)
+    spread = [split(own, [0, 11_000]) for own in data]
+    model = DaskQBoostRegressor(6, loss, random_state=0).fit(*spread)
+    assert model.scorecard_ == local.scorecard_ and local.n_conditions_ > local.n_learners_
+    assert (model.predict(spread[0]).compute() == local.predict(NUMBERS)).all()
+
+
 class Killing(TabuSampler):
     """Kills a worker in the middle of training."""
 
@@ -83,7 +94,7 @@ class Killing(TabuSampler):
 
     def sample_batch(self, *arguments, **settings):
         self.calls = getattr(self, "calls", 0) + 1
-        if self.calls == 5:
+        if self.calls == 3:
             for victim in self.victims:
                 os.kill(victim, signal.SIGKILL)
         return super().sample_batch(*arguments, **settings)
@@ -100,13 +111,17 @@ def test_a_killed_worker_changes_nothing(client):
     assert set(client.run(os.getpid).values()) != before
 
 
+def spilt(shard):
+    return shard, pickle.loads(pickle.dumps(shard))
+
+
 def test_traffic_does_not_grow_with_the_rows_and_shards_can_spill(client, monkeypatch):
     largest, attempt = {}, Shards._try
 
     def measured(shards, request):
         answers = attempt(shards, request)
         largest[rows] = max(largest.get(rows, 0), len(pickle.dumps((request, answers))))
-        shards.futures[0].result().answer(np.empty(0, np.int8), *request.arguments)
+        np.testing.assert_equal(*(request(own) for own in spilt(shards.futures[0].result())))
         return answers
 
     monkeypatch.setattr(Shards, "_try", measured)
@@ -121,7 +136,7 @@ def test_bad_input(client):
     X, y = da.from_array(NUMBERS[:100], chunks=50), da.from_array(LABELS[:100], chunks=50)
     for data, cause in [
         ((X, y.rechunk(100)), "split them alike"),
-        ((X, y.rechunk((60, 40))), "50 rows in X"),
+        ((X, y.rechunk((60, 40))), "X has 50 rows"),
         ((X, 0 * y), "only one class"),
         ((da.where(X > 3, np.inf, X), y), "contains infinity"),
     ]:
@@ -137,11 +152,22 @@ def test_coding_maps_over_partitions(client):
     assert (codes.compute() == coder.transform(NUMBERS[:3000])).all()
 
 
-def test_the_command_reads_partitioned_parquet(client, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+@pytest.mark.parametrize("target", ["left --positive STAY", "points", "visits --exposure points"])
+def test_the_command_reads_partitioned_parquet(client, run, target):
     X, y = customers(2000)
-    dd.from_pandas(X.assign(left=y), 20).to_parquet(tmp_path / "data")
-    command = ["fit", "data", "--target", "left", "--max-learners", "6", "--positive", "STAY"]
-    assert main([*command, "-o", "spread", "--scheduler", client.scheduler.address]) == 0
-    assert main([*command, "-o", "local"]) == 0
+    X = X.assign(
+        left=np.where(X.visits == 2, np.char.upper(y), y), NO2=X.visits * 977 + X.index % 900
+    )
+    X = X.assign(
+        patient=X.index * 3, shop=pd.Series(X.visits.astype(str) + "x").where(X.index >= 100)
+    )
+    Path("data").mkdir()
+    for k in range(20):
+        part = X[100 * k : 100 * k + 100]
+        (part if k else part.assign(shop=None)).to_parquet(f"data/{k:02}.parquet", index=False)
+    command = f"fit data --max-learners 6 --target {target}"
+    run(f"{command} -o spread --scheduler {client.scheduler.address}")
+    assert "left out as identifiers: 'patient' (" in run.remarks
+    run(f"{command} -o local")
     assert load("spread").scorecard_ == load("local").scorecard_
+    assert load("spread").schema_ == load("local").schema_ and load("local").n_learners_

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from hypothesis import strategies as st
 from pyqboost import QBoostClassifier, load
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
+MIGRATED = "classifier-1", "classifier-2", "classifier-2-command"
 JUNK = [None, -1, 0, 1, 2**31 - 1, 2**70, 1e300, -1e-300, "x", "", [], [[]], {}, True]
 
 
@@ -26,11 +28,13 @@ def use(model, folder):
     elif hasattr(model, "components_"):
         assert np.isfinite(model.transform(np.ones((1, model.n_features_in_)))).all()
     else:
-        row = np.ones((1, model.n_features_in_))
-        if hasattr(model, "feature_names_in_"):
-            row = pd.DataFrame(row, columns=model.feature_names_in_)
+        row = pd.DataFrame(np.ones((1, model.n_features_in_)), columns=model.schema_.names)
         for own in (model, *map(model.at_size, model.sizes_)):
-            assert own.predict_proba(row).sum() == pytest.approx(1) and own.describe()
+            with warnings.catch_warnings(action="ignore", category=UserWarning):
+                assert len(own.predict(row)) == 1 and own.describe()
+                assert not hasattr(own, "classes_") or own.predict_proba(
+                    row
+                ).sum() == pytest.approx(1)
         model.export(folder / "model.sql")
     model.save(folder / "again.json")
 
@@ -40,6 +44,11 @@ def test_every_fixture_opens_whole(path, tmp_path):
     use(load(path), tmp_path)
     before, after = (json.loads(p.read_text())["model"] for p in (path, tmp_path / "again.json"))
     assert before.pop("parameters", {}).items() <= after.get("parameters", {}).items()
+    if path.stem in MIGRATED:
+        # tests/scorecards/test_migration.py compares what these became.
+        assert before.pop("feature_names") == [own["name"] for own in after["schema"]["columns"]]
+        assert len(before.pop("sizes", [])) == len(after["sizes"])
+        del before["scorecard"], before["layout"]
     assert before.items() <= after.items()
 
 

@@ -2,9 +2,9 @@
 #include "kernels/simd.h"
 
 enum {
-    POWERS = 22, /* of ten that a double holds exactly */
+    POWERS = 22,   /* of ten that a double holds exactly */
     WIDE_GAPS = 8, /* a gap of this fraction of the range always gets an edge */
-    TRIED = 4    /* powers at a time, which nearly always reach a decimal that fits */
+    TRIED = 4      /* powers at a time, which nearly always reach a decimal that fits */
 };
 
 static const double TENS[POWERS + 1] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,

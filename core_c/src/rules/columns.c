@@ -22,8 +22,16 @@ qb_scored qb_best_threshold(const qb_profile *p, int first, int end) {
     /* Against the histogram's own rows, the two sides gain the same. */
     if (!p->either_side && !p->sign)
         low = QB_CONFLICT;
-    qb_split_search search = {p->below, p->all,     p->search->num_outputs, first,
-                              end,      p->missing, p->search->ridge, grammar->fine_penalty, p->first_codes ? NULL : fine_of(p), {(int8_t)low, (int8_t)high}};
+    qb_split_search search = {p->below,
+                              p->all,
+                              p->search->num_outputs,
+                              first,
+                              end,
+                              p->missing,
+                              p->search->ridge,
+                              grammar->fine_penalty,
+                              p->first_codes ? NULL : fine_of(p),
+                              {(int8_t)low, (int8_t)high}};
     qb_split split = p->kernels->best_split(&search);
     qb_scored best = {split.gain, {p->column, {0}}};
     if (split.gain > 0) {
@@ -121,7 +129,8 @@ static qb_scored move_threshold(const member *m, qb_condition condition) {
     double best = 0;
     int first = now, last = now;
     for (int code = 1; code < missing && now < missing; code++) {
-        double gain = turn_gain(m, QB_MIN(code, now), QB_MAX(code, now), (code < now) == low ? 1 : -1);
+        double gain =
+            turn_gain(m, QB_MIN(code, now), QB_MAX(code, now), (code < now) == low ? 1 : -1);
         gain += grammar->fine_penalty * (fine[now] - fine[code]);
         if (gain > best)
             best = gain, first = last = code;

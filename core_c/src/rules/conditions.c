@@ -69,13 +69,16 @@ int qb_threshold_code(const qb_grammar *grammar, const qb_condition *condition) 
     uint32_t low = qb_has_code(condition, 0) ? UINT32_MAX : 0;
     while (word < WORDS && condition->codes[word] == low)
         word++;
-    return word == WORDS ? missing : QB_MIN(missing, 32 * word + __builtin_ctz(condition->codes[word] ^ low));
+    return word == WORDS ? missing
+                         : QB_MIN(missing, 32 * word + __builtin_ctz(condition->codes[word] ^ low));
 }
 
 /* About the logarithm of the number of ways to pick `count` of `total`. */
 static double log_choose(double total, double count) {
     count = fmin(count, total - count);
-    return count < 1 ? 0 : total * log(total) - count * log(count) - (total - count) * log(total - count);
+    return count < 1
+               ? 0
+               : total * log(total) - count * log(count) - (total - count) * log(total - count);
 }
 
 /* Among many categories, some will look good by chance, so those are named at full cost. */
@@ -95,7 +98,8 @@ double qb_rule_penalty(const qb_grammar *grammar, const qb_condition *rule, int 
     for (const qb_condition *own = rule; own < rule + size; own++) {
         int64_t first = qb_first_bin(grammar->edges, own->column);
         if (!grammar->categories[own->column]) {
-            penalty += grammar->fine_penalty * grammar->fine[first + qb_threshold_code(grammar, own)];
+            penalty +=
+                grammar->fine_penalty * grammar->fine[first + qb_threshold_code(grammar, own)];
             continue;
         }
         const int32_t *sizes = grammar->group_sizes + first;
@@ -115,7 +119,8 @@ int qb_rule_sign(const qb_grammar *grammar, const qb_condition *rule, int width)
     int sign = 0;
     for (int k = 0, size = qb_rule_size(rule, width); k < size; k++) {
         int direction = grammar->directions[rule[k].column];
-        sign = qb_combine_signs(sign, ((direction > 0) - (direction < 0)) * side_of(grammar, &rule[k]));
+        sign = qb_combine_signs(sign,
+                                ((direction > 0) - (direction < 0)) * side_of(grammar, &rule[k]));
     }
     return sign;
 }

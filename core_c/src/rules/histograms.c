@@ -31,7 +31,8 @@ static void add_codes(const job *job, const uint64_t *rows, const uint8_t *codes
         qb_pair *bins = job->histograms + o * job->stride + offset;
         for (int64_t word = 0; word < job->words; word++)
             for (uint64_t bits = rows[word]; bits; bits &= bits - 1)
-                bins[codes[64 * word + __builtin_ctzll(bits)]] += pairs[64 * word + __builtin_ctzll(bits)];
+                bins[codes[64 * word + __builtin_ctzll(bits)]] +=
+                    pairs[64 * word + __builtin_ctzll(bits)];
     }
 }
 
@@ -77,7 +78,8 @@ static qb_status parent_task(void *context, int64_t index, int worker, qb_error 
                (job->offsets[index + 1] - offset) * sizeof(qb_pair));
     for (int slot = 0; slot < size; slot++) {
         qb_gather_codes(s->bins, rule[slot].column, s->count, s->rows, w->codes + slot * padded);
-        job->kernels->veto(w->codes + slot * padded, s->count, &rule[slot], memset(w->votes, 0, padded));
+        job->kernels->veto(w->codes + slot * padded, s->count, &rule[slot],
+                           memset(w->votes, 0, padded));
         job->kernels->pack_signs(w->votes, s->count, w->failing + slot * job->words);
     }
     if (size == 1) {
@@ -105,17 +107,19 @@ qb_status qb_parent_histograms(const qb_sample *sample, const qb_rules *parents,
     double work = 0.3 * parents->count * sample->starts[count] * num_outputs;
     int threads = qb_threads_for(num_threads, parents->count, work);
     QB_SCRATCH(scratch);
-    job job = {sample, parents, .outputs = num_outputs, .words = words,
+    job job = {sample,
+               parents,
+               .outputs = num_outputs,
+               .words = words,
                .offsets = QB_NEW(&scratch, int64_t, parents->count + 1),
                .every_row = QB_NEW(&scratch, uint64_t, words),
                .pairs = qb_take(&scratch, num_outputs * count, sizeof(qb_pair)),
                .histograms = (qb_pair *)histograms,
                .spaces = QB_NEW(&scratch, workspace, threads)};
     for (int t = 0; t < threads && !scratch.failed; t++)
-        job.spaces[t] = (workspace){QB_NEW(&scratch, uint8_t, width * words * 64),
-                                    QB_NEW(&scratch, int8_t, words * 64),
-                                    QB_NEW(&scratch, uint64_t, width *words),
-                                    QB_NEW(&scratch, uint64_t, words)};
+        job.spaces[t] = (workspace){
+            QB_NEW(&scratch, uint8_t, width * words * 64), QB_NEW(&scratch, int8_t, words * 64),
+            QB_NEW(&scratch, uint64_t, width *words), QB_NEW(&scratch, uint64_t, words)};
     if (scratch.failed)
         return QB_OUT_OF_MEMORY(error);
     QB_TRY(qb_dispatch(&job.kernels, error));

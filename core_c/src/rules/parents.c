@@ -21,8 +21,8 @@ typedef struct parent {
 typedef struct scope {
     qb_candidate base;
     const qb_pair *first, *second;
-    bool in_place;  /* as if the parent, whose rows are the first, were gone from the model */
-    bool in_model;  /* whether the model can already move these rows as a whole */
+    bool in_place; /* as if the parent, whose rows are the first, were gone from the model */
+    bool in_model; /* whether the model can already move these rows as a whole */
 } scope;
 
 static double weight_of(const parent *m, int64_t output) {
@@ -58,8 +58,8 @@ static int leading_output(const qb_profile *p) {
     for (int o = 0; o < p->search->num_outputs && p->search->num_outputs > 1; o++) {
         double gain = 0;
         for (int bin = 0; bin <= p->missing; bin++)
-            gain += qb_split_gain(qb_between(p->below + o * QB_SUMS_STRIDE, bin, bin + 1), p->all[o],
-                                  p->search->ridge);
+            gain += qb_split_gain(qb_between(p->below + o * QB_SUMS_STRIDE, bin, bin + 1),
+                                  p->all[o], p->search->ridge);
         if (gain > most)
             most = gain, leader = o;
     }
@@ -89,14 +89,16 @@ static qb_scored best_on_column(const parent *m, const scope *s, int32_t column)
 static void offer(const parent *m, qb_shortlist *list, qb_candidate candidate, double gain) {
     const qb_grammar *grammar = m->profile->search->grammar;
     candidate.gain = gain;
-    if (candidate.rule->column >= 0 && qb_rule_sign(grammar, candidate.rule, m->width) != QB_CONFLICT &&
+    if (candidate.rule->column >= 0 &&
+        qb_rule_sign(grammar, candidate.rule, m->width) != QB_CONFLICT &&
         memcmp(candidate.rule, m->rule, m->width * sizeof *m->rule))
         qb_offer(list, &candidate);
 }
 
 static void offer_joined(const parent *m, qb_shortlist *list, qb_candidate base,
                          qb_condition condition, double gain) {
-    if (qb_admits(list, gain) && qb_conjoin(m->profile->search->grammar, base.rule, m->width, condition))
+    if (qb_admits(list, gain) &&
+        qb_conjoin(m->profile->search->grammar, base.rule, m->width, condition))
         offer(m, list, base, gain);
 }
 
@@ -124,7 +126,8 @@ static void extend(const parent *m, const scope *s, double handicap) {
         offer_joined(m, list, s->base, best[k].condition, best[k].gain - handicap);
         /* Beside the base, either side will do. In its place, only one will. */
         if (s->in_model)
-            offer_joined(m, list, s->base, qb_opposite(grammar, best[k].condition), best[k].gain - handicap);
+            offer_joined(m, list, s->base, qb_opposite(grammar, best[k].condition),
+                         best[k].gain - handicap);
     }
 }
 
@@ -166,8 +169,12 @@ void qb_search_parent(qb_profile *p, int32_t index, int64_t offset, int64_t stri
     const qb_condition *rule = qb_rule_at(&search->parents, index);
     const qb_pair *whole = (const qb_pair *)search->parent_histograms;
     int width = search->parents.width, size = qb_rule_size(rule, width);
-    parent m = {p,     finds,          rule,   width, size, qb_rule_penalty(grammar, rule, width),
-                whole, whole + offset, stride, search->parent_weights + index, false};
+    parent m = {p,      finds,
+                rule,   width,
+                size,   qb_rule_penalty(grammar, rule, width),
+                whole,  whole + offset,
+                stride, search->parent_weights + index,
+                false};
     for (int o = 0; o < search->num_outputs; o++)
         m.is_member |= weight_of(&m, o) != 0;
 

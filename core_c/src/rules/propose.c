@@ -45,7 +45,8 @@ static void write_rules(const qb_shortlist *list, int width, qb_condition *found
 
 static qb_status check_search(const qb_rule_search *search, qb_error *error) {
     QB_REQUIRE(search && search->grammar && search->num_outputs >= 1, "the search is empty");
-    QB_REQUIRE(search->num_stumps >= 0 && search->num_extensions >= 0 && search->num_alterations >= 0,
+    QB_REQUIRE(search->num_stumps >= 0 && search->num_extensions >= 0 &&
+                   search->num_alterations >= 0,
                "a number of rules to find is negative");
     const qb_edges *edges = search->grammar->edges;
     QB_TRY(qb_check_edges(edges, error));

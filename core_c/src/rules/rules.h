@@ -34,7 +34,8 @@ static inline int64_t qb_sibling_offset(const qb_coarse_bins *coarse, int slot) 
 /* Writes where each parent's histograms start, after the whole sample's, and where they end. */
 void qb_lay_out_parents(const qb_coarse_bins *coarse, const qb_rules *parents, int64_t *offsets);
 
-qb_status qb_check_coarse_bins(const qb_coarse_bins *coarse, const qb_edges *edges, qb_error *error);
+qb_status qb_check_coarse_bins(const qb_coarse_bins *coarse, const qb_edges *edges,
+                               qb_error *error);
 
 /* Minus the gradient, and the Hessian, of a set of rows. */
 typedef struct qb_sums {
@@ -69,7 +70,7 @@ typedef struct qb_split_search {
     int outputs, first, end, missing;
     double ridge, fine_penalty;
     const uint8_t *fine; /* for each bin, whether a threshold below it pays that; or NULL */
-    int8_t signs[2]; /* for the low and the high side: the sign needed, 0, or QB_CONFLICT */
+    int8_t signs[2];     /* for the low and the high side: the sign needed, 0, or QB_CONFLICT */
 } qb_split_search;
 
 typedef struct qb_split {
@@ -117,7 +118,8 @@ int qb_combine_signs(int first, int second);
 
 /* Whether a candidate of this gain could be listed. */
 static inline bool qb_admits(const qb_shortlist *list, double gain) {
-    return list->count < list->capacity || (list->count && gain >= list->items[list->count - 1].gain);
+    return list->count < list->capacity ||
+           (list->count && gain >= list->items[list->count - 1].gain);
 }
 
 void qb_offer(qb_shortlist *list, const qb_candidate *candidate);
@@ -167,7 +169,9 @@ typedef struct qb_finds {
 
 void qb_search_column(qb_profile *p, qb_finds *finds);
 
-/* `offset` is where the parent's histograms start, and `stride` is from one output's to the next. */
-void qb_search_parent(qb_profile *p, int32_t parent, int64_t offset, int64_t stride, qb_finds *finds);
+/* `offset` is where the parent's histograms start, and `stride` is from one output's to the next.
+ */
+void qb_search_parent(qb_profile *p, int32_t parent, int64_t offset, int64_t stride,
+                      qb_finds *finds);
 
 #endif

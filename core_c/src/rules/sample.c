@@ -12,11 +12,13 @@ qb_status qb_check_coarse_bins(const qb_coarse_bins *coarse, const qb_edges *edg
                    "column %d has a wrong number of coarse bins", j);
         const uint8_t *codes = coarse->first_codes + first;
         for (int k = 0; k < count; k++)
-            QB_REQUIRE((k ? codes[k] > codes[k - 1] : !codes[k]) && (k < count - 1 || codes[k] == missing),
+            QB_REQUIRE((k ? codes[k] > codes[k - 1] : !codes[k]) &&
+                           (k < count - 1 || codes[k] == missing),
                        "the coarse bins of column %d must rise from 0 to its missing code", j);
     }
     int32_t size = coarse->starts[coarse->num_columns];
-    QB_REQUIRE(size > 0 && size <= UINT16_MAX - QB_ENTRY_RUN, "there are too few or too many coarse bins");
+    QB_REQUIRE(size > 0 && size <= UINT16_MAX - QB_ENTRY_RUN,
+               "there are too few or too many coarse bins");
     return QB_OK;
 }
 
@@ -39,7 +41,8 @@ static void visit(const qb_sample *s, uint8_t *codes, int32_t *ends, uint16_t *e
         }
         int usual = first + coarse->usual[j];
         uint8_t low = coarse->first_codes[usual];
-        uint8_t span = (uint8_t)(usual + 1 < first + count ? coarse->first_codes[usual + 1] - 1 - low : 0);
+        uint8_t span =
+            (uint8_t)(usual + 1 < first + count ? coarse->first_codes[usual + 1] - 1 - low : 0);
         qb_gather_codes(s->bins, j, s->count, s->rows, codes);
         for (int32_t row = 0, size = s->count; !entries && row < size; row++)
             ends[row] += (uint8_t)(codes[row] - low) > span;
@@ -70,7 +73,8 @@ qb_status qb_sample_create(const qb_bins *bins, const qb_coarse_bins *coarse, in
                      .count = count,
                      .rows = copy_of(&arena, rows, count, sizeof *rows),
                      .repeats = copy_of(&arena, repeats, count, sizeof *repeats)};
-    int32_t *starts = QB_NEW(&arena, int32_t, count + 1), *ends = QB_ZEROS(&scratch, int32_t, count);
+    int32_t *starts = QB_NEW(&arena, int32_t, count + 1),
+            *ends = QB_ZEROS(&scratch, int32_t, count);
     uint8_t *codes = QB_NEW(&scratch, uint8_t, count);
     if (arena.failed || scratch.failed)
         return QB_OUT_OF_MEMORY(error);

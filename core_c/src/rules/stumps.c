@@ -27,7 +27,8 @@ void qb_search_column(qb_profile *p, qb_finds *finds) {
     qb_blend blend = {(const qb_pair *)search->histograms, NULL, 0, search->unit};
     for (int o = 0; o < search->num_outputs; o++)
         qb_load_profile(p, o, blend,
-                        o * qb_first_bin(edges, edges->num_columns) + qb_first_bin(edges, p->column));
+                        o * qb_first_bin(edges, edges->num_columns) +
+                            qb_first_bin(edges, p->column));
 
     qb_condition turns = {0}; /* the codes at which a member's vote changes */
     for (int32_t i = 0; i < search->members.count; i++) {

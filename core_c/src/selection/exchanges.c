@@ -51,7 +51,8 @@ static double joint_gain(const qb_selection *s, qb_exchange a, qb_exchange b) {
         return -INFINITY;
     const int32_t learners[4] = {a.leaving, b.leaving, a.entering, b.entering};
     double gain = -s->penalties[a.entering] - s->penalties[b.entering];
-    gain += (a.leaving < 0 ? 0 : s->penalties[a.leaving]) + (b.leaving < 0 ? 0 : s->penalties[b.leaving]);
+    gain += (a.leaving < 0 ? 0 : s->penalties[a.leaving]) +
+            (b.leaving < 0 ? 0 : s->penalties[b.leaving]);
     for (int o = 0; o < s->outputs; o++) {
         double part[4][5];
         _Pragma("GCC unroll 4") for (int i = 0; i < 4; i++) {
@@ -85,7 +86,8 @@ qb_status qb_selection_qubo(qb_selection *s, int32_t window, double *matrix, int
     QB_REQUIRE(s && window >= 1, "the window must hold a bit");
     QB_SCRATCH(scratch);
     int64_t most = QB_MIN(window, 2 * s->n);
-    int32_t *members = QB_NEW(&scratch, int32_t, s->n + 1), *uses = QB_ZEROS(&scratch, int32_t, s->n + 1);
+    int32_t *members = QB_NEW(&scratch, int32_t, s->n + 1),
+            *uses = QB_ZEROS(&scratch, int32_t, s->n + 1);
     int32_t *kept = QB_NEW(&scratch, int32_t, most);
     double *joint = QB_NEW(&scratch, double, most *most);
     if (scratch.failed)
@@ -144,7 +146,8 @@ qb_status qb_selection_apply(qb_selection *s, const int8_t *chosen, double *gain
         for (int32_t a = 0; a < count; a++) {
             left[a].gain = qb_exchange_gain(s, left[a].leaving, left[a].entering);
             for (int32_t b = 0; b <= a && isfinite(left[a].gain); b++) {
-                double own = b == a || !isfinite(left[b].gain) ? left[b].gain : joint_gain(s, left[a], left[b]);
+                double own = b == a || !isfinite(left[b].gain) ? left[b].gain
+                                                               : joint_gain(s, left[a], left[b]);
                 if (own > best)
                     best = own, first = a, second = b;
             }

@@ -78,10 +78,12 @@ double qb_exchange_gain(const qb_selection *s, int32_t leaving, int32_t entering
         return -INFINITY;
     if (entering >= 0) {
         int32_t twin = s->twins[entering];
-        if (twin < 0 || s->swept[entering] || (s->occupants[twin] >= 0 && s->occupants[twin] != leaving))
+        if (twin < 0 || s->swept[entering] ||
+            (s->occupants[twin] >= 0 && s->occupants[twin] != leaving))
             return -INFINITY;
     }
-    double gain = (leaving < 0 ? 0 : s->penalties[leaving]) - (entering < 0 ? 0 : s->penalties[entering]);
+    double gain =
+        (leaving < 0 ? 0 : s->penalties[leaving]) - (entering < 0 ? 0 : s->penalties[entering]);
     for (int o = 0; o < s->outputs; o++) {
         const double *last = qb_tableau_row(s, o, s->n);
         double gradient = entering < 0 ? 0 : last[entering];
@@ -137,7 +139,10 @@ qb_status qb_selection_create(const qb_pool *pool, int32_t budget, qb_selection 
     int64_t cells = pool->num_outputs * ((int64_t)n + 1) * stride;
     QB_SCRATCH(arena);
     qb_selection *s = QB_NEW(&arena, qb_selection, 1);
-    qb_selection own = {.outputs = pool->num_outputs, .n = n, .stride = stride, .budget = budget,
+    qb_selection own = {.outputs = pool->num_outputs,
+                        .n = n,
+                        .stride = stride,
+                        .budget = budget,
                         .model = QB_NEW(&arena, double, cells),
                         .tableau = QB_ZEROS(&arena, double, cells),
                         .penalties = QB_NEW(&arena, double, n),
@@ -188,7 +193,8 @@ int32_t qb_selection_support(const qb_selection *s, int32_t *learners, double *w
 qb_status qb_selection_model(const qb_selection *s, int32_t count, const int32_t *learners,
                              double *hessians, double *targets, qb_error *error) {
     for (int32_t k = 0; k < count; k++)
-        QB_REQUIRE(learners[k] >= 0 && learners[k] < s->n, "the pool has no learner %d", learners[k]);
+        QB_REQUIRE(learners[k] >= 0 && learners[k] < s->n, "the pool has no learner %d",
+                   learners[k]);
     for (int64_t o = 0; o < s->outputs; o++) {
         for (int32_t k = 0; k < count; k++) {
             const double *row = s->model + (o * (s->n + 1) + learners[k]) * s->stride;

@@ -65,7 +65,8 @@ static qb_status gradients_task(void *context, int64_t chunk, int worker, qb_err
         for (int row = 0; row < count; row++) {
             double weight = targets[2 * row + 1];
             gradients[2 * row] = to_fixed(targets[2 * row] - weight * factors[2 * row]);
-            gradients[2 * row + 1] = (to_fixed(weight * factors[2 * row + 1]) + quantum / 2) & -quantum;
+            gradients[2 * row + 1] =
+                (to_fixed(weight * factors[2 * row + 1]) + quantum / 2) & -quantum;
         }
     }
     return QB_OK;
@@ -77,7 +78,8 @@ qb_status qb_gradients(const qb_expansion *expansion, int64_t num_rows, const in
     QB_REQUIRE(expansion && (unsigned)expansion->loss <= QB_POISSON, "the loss is unknown");
     QB_REQUIRE(isfinite(expansion->scale) && isfinite(expansion->intercept),
                "the scale and the intercept must be finite");
-    QB_REQUIRE(expansion->mean_step > 1e-30 && expansion->hessian_step > 1e-30 && expansion->unit > 0,
+    QB_REQUIRE(expansion->mean_step > 1e-30 && expansion->hessian_step > 1e-30 &&
+                   expansion->unit > 0,
                "a step or the unit is out of range");
     job job = {*expansion, num_rows, totals, targets, gradients};
     int64_t tasks = qb_ceil_div(num_rows, QB_CHUNK);
@@ -163,10 +165,13 @@ static point within_gap(const objective *f, point p) {
         first++;
     if (!first || first == f->count || !(p.scale > 0))
         return p;
-    double low = f->levels[first - 1].total, high = f->levels[first].total, boundary = -p.intercept / p.scale;
+    double low = f->levels[first - 1].total, high = f->levels[first].total,
+           boundary = -p.intercept / p.scale;
     if (low < boundary && boundary < high)
         return p;
-    return point_at(f, p.scale, -p.scale * (boundary <= low ? 0.75 * low + 0.25 * high : 0.25 * low + 0.75 * high));
+    return point_at(f, p.scale,
+                    -p.scale *
+                        (boundary <= low ? 0.75 * low + 0.25 * high : 0.25 * low + 0.75 * high));
 }
 
 qb_status qb_fit_scale(qb_loss loss, int32_t max_total, const int64_t *histogram, double unit,
@@ -190,7 +195,8 @@ qb_status qb_fit_scale(qb_loss loss, int32_t max_total, const int64_t *histogram
     }
     double constant = best_constant(loss, all.target, all.weight);
     point p = point_at(&(objective){loss, &all, 1, ridge}, 0, constant);
-    /* The loss is convex, so the best scale is positive only if the targets rise with the totals. */
+    /* The loss is convex, so the best scale is positive only if the targets rise with the totals.
+     */
     if (f.count > 1 && trend * all.weight > all.total * all.target) {
         point near = point_at(&f, guess, constant - guess * all.total / all.weight);
         p = minimise(&f, guess > 0 && near.value < p.value ? near : point_at(&f, 0, constant));

@@ -16,9 +16,9 @@ typedef struct job {
     int32_t num_picked;
     const int32_t *places; /* for each column of `rows`: 1 + its place among the picked, or 0 */
     const qb_kernels *kernels;
-    int32_t *partial; /* for each worker: outputs x QB_BLOCK */
+    int32_t *partial;  /* for each worker: outputs x QB_BLOCK */
     uint64_t *passing; /* for each worker: tests x WORDS */
-    double *blocks;   /* for each worker: the picked columns, or one column, x QB_BLOCK */
+    double *blocks;    /* for each worker: the picked columns, or one column, x QB_BLOCK */
 } job;
 
 static bool load(const job *job, const qb_column *column, int64_t start, int count, double *block) {
@@ -188,7 +188,7 @@ qb_status qb_predict_rows(const qb_sparse_rows *rows, int32_t num_picked, const 
                    "the picked columns must rise and lie within the rows");
         places[picked[k]] = k + 1;
     }
-    job job = {rows->num_rows,           scorecard,         totals, .rows = rows,
+    job job = {rows->num_rows,           scorecard,       totals, .rows = rows,
                .num_picked = num_picked, .places = places};
     return run(job, num_threads, error);
 }

@@ -31,7 +31,7 @@ static qb_status vote_task(void *context, int64_t learner, int worker, qb_error 
 }
 
 qb_status qb_look_up_votes(const qb_bins *bins, const qb_lookups *lookups, int32_t num_threads,
-                        int8_t *votes, qb_error *error) {
+                           int8_t *votes, qb_error *error) {
     QB_REQUIRE(bins && lookups && lookups->count >= 0, "the bins or the learners are missing");
     for (int32_t i = 0; i < lookups->count; i++)
         QB_REQUIRE(lookups->columns[i] >= 0 && lookups->columns[i] < bins->edges.num_columns,
@@ -39,8 +39,8 @@ qb_status qb_look_up_votes(const qb_bins *bins, const qb_lookups *lookups, int32
     job job = {.bins = bins, .lookups = lookups, .votes = votes};
     QB_TRY(qb_dispatch(&job.kernels, error));
     double work = 0.1 * (double)bins->num_rows * lookups->count;
-    return qb_parallel(qb_threads_for(num_threads, lookups->count, work), lookups->count,
-                       vote_task, &job, NULL, error);
+    return qb_parallel(qb_threads_for(num_threads, lookups->count, work), lookups->count, vote_task,
+                       &job, NULL, error);
 }
 
 /* How many of a sparse cell's rows lie before this one. */
@@ -64,8 +64,8 @@ static void spread(const qb_cell *cell, int first, int count, uint8_t *restrict 
 qb_evaluator qb_new_evaluator(qb_arena *arena, const qb_votes *votes) {
     if (!votes->bins)
         return (qb_evaluator){0};
-    return (qb_evaluator){QB_NEW(arena, int8_t, (int64_t)votes->num_learners * QB_GRAM_STRIDE),
-                          QB_NEW(arena, uint8_t, QB_CACHED_COLUMNS * QB_GRAM_ROWS)};
+    return (qb_evaluator){QB_NEW(arena, int8_t, (int64_t)votes->num_learners *QB_GRAM_STRIDE),
+                          QB_NEW(arena, uint8_t, QB_CACHED_COLUMNS *QB_GRAM_ROWS)};
 }
 
 qb_vote_block qb_evaluate(const qb_kernels *kernels, const qb_votes *votes, int64_t index,

@@ -23,7 +23,11 @@ def coarse_grid(binning: Binning, weights: Integers, count: int) -> Flags:
     starts, total = binning.starts, float(weights[: binning.starts[1]].sum())
     sizes = np.diff(starts)
     # A heavy bin's middle is far from its neighbours' middles, so it stays apart from them.
-    middles = np.cumsum(weights, dtype=float) - weights / 2 - np.repeat(np.arange(len(sizes)) * total, sizes)
+    middles = (
+        np.cumsum(weights, dtype=float)
+        - weights / 2
+        - np.repeat(np.arange(len(sizes)) * total, sizes)
+    )
     quantiles = np.floor(middles * (count / total))
     whole = sizes <= count + 1
     whole[binning.schema.categorical] = True

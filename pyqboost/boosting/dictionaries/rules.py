@@ -76,7 +76,13 @@ class Rules(TableDictionary):
         count = max(self.tuning.all_coarse_bins // len(directions), FEWEST_BINS)
         self._grid = coarse_grid(binning, self._weights, min(count, self.tuning.coarse_bins))
         self._grammar = _core.Grammar(
-            binning.offsets, self._categories, sizes, ~self._grid, directions, self._conditions.seen, self._width
+            binning.offsets,
+            self._categories,
+            sizes,
+            ~self._grid,
+            directions,
+            self._conditions.seen,
+            self._width,
         )
         self._coarse: CoarseBins | None = None
         self._leaders: list[bytes] = []  # the last round's proposals

@@ -29,6 +29,8 @@ class Dialect:
     is_typed: str | None = f"TYPEOF({{0}}) IN ({_NUMERIC_TYPES}) OR TYPEOF({{0}}) LIKE 'DECIMAL%'"
     matches: str | None = None  # a regular expression
     without: str | None = None  # all of a table's columns but some
+    # Whether each step is a lateral join, whose OFFSET keeps it from being worked out at each use.
+    lateral: bool = False
 
     def name(self, text: str) -> str:
         quote = self.name_quote
@@ -60,6 +62,7 @@ DIALECTS = {
         is_typed="CAST(PG_TYPEOF({}) AS TEXT) IN "
         "('double precision', 'real', 'numeric', 'bigint', 'integer', 'smallint')",
         matches="{} ~ {}",
+        lateral=True,
     ),
     "mysql": Dialect(
         name_quote="`",

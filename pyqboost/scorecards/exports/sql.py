@@ -76,59 +76,83 @@ def _outputs(card: Card, totals: list[str], sql: Dialect) -> list[str]:
     return [f"CASE{choices} END", *(f"EXP{own} / ({odds})" for own in scores)]
 
 
-def _select(columns: Sequence[str], source: str) -> str:
-    listed = ",\n    ".join(columns)
-    return f"  SELECT\n    {listed}\n  FROM {source} AS t"
+def _select(columns: Sequence[str]) -> str:
+    return "SELECT\n    " + ",\n    ".join(columns)
+
+
+def _cells(card: Card, reader: CellReader) -> tuple[list[dict[str, str]], dict[int, str]]:
+    """The stages of working columns that read the cells, and the one that has each value."""
+    columns, used = card.schema.columns, card.predictor.used
+    # SQLite would read an unknown name as a string, were it not qualified.
+    each = [reader.stages(f"t.{reader.sql.name(columns[k].name)}", columns[k]) for k in used]
+    stages: list[dict[str, str]] = []
+    values = dict.fromkeys(used, "")
+    for depth, expressions in enumerate(zip_longest(*each)):
+        stages.append({})
+        for index, expression in zip(used, expressions, strict=True):
+            if expression is not None:
+                name = f"qboost_{index}" + f"_{depth}" * (depth > 0)
+                stages[-1][name], values[index] = expression.replace(PREVIOUS, values[index]), name
+    return stages, values
+
+
+def _totals(card: Card, values: dict[int, str], reader: CellReader) -> list[str]:
+    """Each output's total points, which are NULL for a row with a cell that cannot be read."""
+    columns = card.schema.columns
+    tests = [
+        " AND ".join(
+            _test(own, columns[own.column], values[own.column], reader) for own in rule.conditions
+        )
+        for rule in card.rules
+    ]
+    faults = [f"ABS({values[k]}) >= {UNREADABLE}" for k in values if columns[k].type != "category"]
+    start = f"CASE WHEN {_joined(faults, ' OR ')} THEN NULL ELSE 0 END" if faults else "0"
+    totals = []
+    for points in zip(*(rule.points for rule in card.rules), strict=True):
+        terms = [
+            f"CASE WHEN {test} THEN {own} ELSE 0 END"
+            for test, own in zip(tests, points, strict=True)
+            if own
+        ]
+        totals.append(_joined([start, *terms], "\n      + "))
+    return totals or [start] * len(card.outputs)
+
+
+def _named(expressions: dict[str, str]) -> list[str]:
+    return [f"{expression} AS {name}" for name, expression in expressions.items()]
 
 
 def write(card: Card, name: str = "data", dialect: str = "sqlite") -> bytes:
     """Gives the prediction, the probabilities and the points, then the columns of table `name`."""
     if dialect not in DIALECTS:
         raise ValueError(f"the dialect must be one of {', '.join(DIALECTS)}, not {dialect!r}")
-    sql, columns, used = DIALECTS[dialect], card.schema.columns, card.predictor.used
-    reader, points = CellReader(sql), [f"total_{own}" for own in card.point_names]
-    _refuse_alike([columns[index].name for index in used])
+    sql = DIALECTS[dialect]
+    reader, points = CellReader(sql), [sql.name(f"total_{own}") for own in card.point_names]
+    _refuse_alike([card.schema.names[index] for index in card.predictor.used])
     _refuse_alike(points)
-
-    # SQLite would read an unknown name as a string, were it not qualified.
-    stages = [reader.stages(f"t.{sql.name(columns[k].name)}", columns[k]) for k in used]
-    steps, values, helpers = [], dict.fromkeys(used, ""), []
     source = ".".join(map(sql.name, name.split(".")))
-    for depth, expressions in enumerate(zip_longest(*stages)):
-        listed = ["t.*"]
-        for index, expression in zip(used, expressions, strict=True):
-            if expression is not None:
-                helpers.append(f"qboost_{index}" + f"_{depth}" * (depth > 0))
-                listed.append(f"{expression.replace(PREVIOUS, values[index])} AS {helpers[-1]}")
-                values[index] = f"t.{helpers[-1]}"
-        steps.append(f"qboost_cells_{depth} AS (\n{_select(listed, source)}\n)")
-        source = f"qboost_cells_{depth}"
+    stages, values = _cells(card, reader)
+    totals = dict(zip(points, _totals(card, values, reader), strict=True))
+    names = map(sql.name, ["prediction", *card.probability_names])
+    outputs = _named(
+        dict(zip(names, _outputs(card, [f"s.{own}" for own in points], sql), strict=True))
+    )
 
-    tests = [
-        " AND ".join(
-            _test(own, columns[own.column], values[own.column], reader) for own in r.conditions
+    if sql.lateral:
+        aliases = [*(f"cells_{depth}" for depth in range(len(stages))), "s"]
+        joins = (
+            f",\nLATERAL ({_select(_named(stage))}\n  OFFSET 0) AS {alias}"
+            for stage, alias in zip([*stages, totals], aliases, strict=True)
         )
-        for r in card.rules
-    ]
-    faults = [f"ABS({values[k]}) >= {UNREADABLE}" for k in used if columns[k].type != "category"]
-    start = f"CASE WHEN {_joined(faults, ' OR ')} THEN NULL ELSE 0 END" if faults else "0"
-    totals = []
-    for output, total in enumerate(points):
-        terms = [
-            f"CASE WHEN {test} THEN {rule.points[output]} ELSE 0 END"
-            for test, rule in zip(tests, card.rules, strict=True)
-            if rule.points[output]
-        ]
-        summed = _joined([start, *terms], "\n      + ")
-        totals.append(f"{summed}\n      AS {sql.name(total)}")
-    own_columns = "t." + (
-        sql.without.format(", ".join(helpers)) if sql.without and helpers else "*"
-    )
-    steps.append(f"qboost_totals AS (\n{_select([*totals, own_columns], source)}\n)")
-
-    outputs = _outputs(card, [f"t.{sql.name(total)}" for total in points], sql)
-    named = zip(outputs, ["prediction", *card.probability_names], strict=True)
-    final = _select(
-        [*(f"{value} AS {sql.name(own)}" for value, own in named), "t.*"], "qboost_totals"
-    )
-    return ("WITH " + ", ".join(steps) + f"\n{final.lstrip()}\n").encode()
+        return f"{_select([*outputs, 's.*', 't.*'])}\nFROM {source} AS t{''.join(joins)}\n".encode()
+    working = ", ".join(name for stage in stages for name in stage)
+    own_columns = "t." + (sql.without.format(working) if sql.without and working else "*")
+    steps = []
+    for depth, listed in enumerate(
+        [*(["t.*", *_named(own)] for own in stages), [*_named(totals), own_columns]]
+    ):
+        steps.append(f"qboost_step_{depth} AS ({_select(listed)}\n  FROM {source} AS t)")
+        source = f"qboost_step_{depth}"
+    return (
+        "WITH " + ",\n".join(steps) + f"\n{_select([*outputs, 's.*'])}\nFROM {source} AS s\n"
+    ).encode()

@@ -2,6 +2,7 @@
 
 import io
 import re
+import warnings
 import zipfile
 from collections.abc import Collection, Iterator
 from typing import Any
@@ -75,8 +76,10 @@ class WorkbookFile(TableFile):
     def __init__(self, path: str, options: FileOptions, raw: bytes, known: Collection[str]) -> None:
         super().__init__(path, options)
         try:
-            book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
-            sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
+            # Calamine announces a change to merged ranges, which nothing here reads.
+            with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+                book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
+                sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
             name = _choose_sheet(path, sheets, options.sheet, known)
             grid = np.array(sheets[name].to_python(skip_empty_area=False), dtype=object)
         except CalamineError as error:

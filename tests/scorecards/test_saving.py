@@ -1,6 +1,4 @@
-import json
 import os
-from pathlib import Path
 
 import dimod
 import numpy as np
@@ -43,7 +41,8 @@ def path(tmp_path):
 def test_a_model_comes_back_whole(path, labels, options):
     model = QBoostClassifier(random_state=np.int64(3), **options).fit(FRAME, labels)
     model.save(path)
-    np.testing.assert_equal(vars(load(path)), vars(model))
+    public = [{k: v for k, v in vars(own).items() if k[0] != "_"} for own in (load(path), model)]
+    np.testing.assert_equal(*public)
     np.testing.assert_array_equal(load(path).predict_proba(FRAME), model.predict_proba(FRAME))
     assert load(path).predict(FRAME).dtype.type == labels.dtype.type
 
@@ -56,30 +55,13 @@ def test_class_weights_are_kept_and_a_sampler_is_not_replaced(path):
         load(path).fit(FRAME, CLASS)
 
 
-def test_a_file_in_format_1_still_opens():
-    """The expected scores follow the format's description, without the library."""
-    path = Path(__file__).parents[1] / "fixtures" / "classifier-1.json"
-    card = json.loads(path.read_text())["model"]["scorecard"]
-    totals = np.zeros((len(FRAME), 3))
-    for rule in card["rules"]:
-        for row, value in enumerate(FRAME.iloc[:, rule["column"]]):
-            value = None if pd.isna(value) else value
-            if value in rule.get("categories", ()):
-                totals[row] += rule["points"][rule["categories"].index(value)]
-            elif "categories" not in rule and value is not None:
-                totals[row] += rule["points"][sum(value > t for t in rule.get("thresholds", ()))]
-    expected = totals * card["scales"] + card["intercepts"]
-    np.testing.assert_array_equal(load(path).decision_function(FRAME), expected)
-    assert load(path).score(FRAME, CLASS) > 0.99
-
-
 @pytest.mark.parametrize(
     ("change", "words"),
     [
         (lambda text: text[: len(text) // 2], "cut off"),
         (lambda text: "", "cut off"),
         (lambda text: "[1, 2]", "not a pyqboost model"),
-        (lambda text: text.replace('"version": 2', '"version": 99'), "version 99, which is newer"),
+        (lambda text: text.replace('"version": 3', '"version": 99'), "version 99, which is newer"),
         (lambda text: text.replace('"column": 0', '"column": 9'), "column that the model does not"),
         (lambda text: text.replace('"int64"', '"U999999999"'), "dtype"),
         (lambda text: text.replace('"scales": [', '"scales": [1,'), "one entry for each output"),

@@ -34,10 +34,10 @@ def test_points_add_up_to_the_predicted_risk(label, learner):
 def test_printed_rules_apply_exactly():
     plain = X.set_axis(["age", "town", "spend", "visits"], axis=1).drop(columns="town").dropna()
     model = QBoostClassifier(12, random_state=0).fit(plain, y[plain.index])
-    for rule in model.scorecard_.rules:
-        plain = pd.concat(
-            [plain, plain[:1].assign(**{plain.columns[rule.column]: rule.thresholds[0]})]
-        )
+    assert model.n_conditions_ > model.n_learners_
+    for own in model.scorecard_.conditions:
+        end = own.high if own.low is None else own.low
+        plain = pd.concat([plain, plain[:40].assign(**{plain.columns[own.column]: end})])
     totals = sum(plain.eval(rule) * points for rule, _, points in model.rules().values)
     expected = model.risks().set_index("points").risk[totals]
     assert model.predict_proba(plain)[:, 1] == pytest.approx(expected.to_numpy())
@@ -50,20 +50,6 @@ def test_frames_match_by_name():
         assert (model.predict_proba(frame) == model.predict_proba(X)).all()
     with pytest.raises(ValueError, match="lacks the columns 'visits'"):
         model.predict(X.drop(columns="visits"))
-
-
-@pytest.mark.parametrize(
-    ("name", "step"), [("customer", 1), ("customerId", 977), ("account_no", 977), ("ID", 977)]
-)
-def test_identifiers_make_no_rule(name, step):
-    leaky = X.assign(**{name: 10_000 + step * y.argsort().argsort()})
-    assert name not in QBoostClassifier(8).fit(leaky, y).rules().feature.tolist()
-    assert QBoostClassifier(8).fit(leaky.astype({name: float}), y).rules().feature[0] == name
-
-
-def test_a_quantity_of_distinct_integers_is_no_identifier():
-    paid = X.assign(paid=10_000 + 977 * y.argsort().argsort())
-    assert QBoostClassifier(8).fit(paid, y).rules().feature[0] == "paid"
 
 
 def test_every_size_is_as_good_as_its_own_fit(tmp_path):
