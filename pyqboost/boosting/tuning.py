@@ -55,6 +55,6 @@ class Tuning:
 
 TUNINGS = {
     "log_loss": Tuning(),
-    "squared_error": Tuning(ridge_rows=80, ridge_power=0.5, condition_penalty=4),
+    "squared_error": Tuning(ridge_rows=80, ridge_power=0.5, condition_penalty=4, parents=16),
     "poisson": Tuning(ridge_rows=260, condition_penalty=4),
 }
