@@ -1,8 +1,9 @@
-"""Accuracy by size on ten public tables: one-hot encoded, three stratified 70/30 splits each."""
+"""Additive models on ten public tables: one-hot encoded, three stratified 70/30 splits each."""
 
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -33,11 +34,12 @@ def lightgbm_stumps(count: int, rate: float, threads: int = 1) -> LGBMClassifier
 
 
 def contenders() -> Iterator[tuple[str, Any]]:
+    additive = partial(QBoostClassifier, max_conditions=1, random_state=0)
     for size in (8, 16, 32):
-        yield f"QBoost, {size}", QBoostClassifier(size, random_state=0)
-    yield "QBoost, size by validation", QBoostClassifier(random_state=0)
+        yield f"QBoost, {size}", additive(size)
+    yield "QBoost, default size", additive()
     for bits in (1, 2):
-        yield f"QBoost, 16 of {bits} bit", QBoostClassifier(16, weight_bits=bits, random_state=0)
+        yield f"QBoost, 16 of {bits} bit", additive(16, weight_bits=bits)
     yield "QBoost, the paper's algorithm", QBoostClassifier(algorithm="paper", random_state=0)
     for size in (16, 64):
         yield f"AdaBoost, {size}", AdaBoostClassifier(n_estimators=size, random_state=0)

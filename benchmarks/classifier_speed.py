@@ -16,6 +16,8 @@ from sklearn.ensemble import AdaBoostClassifier
 
 from pyqboost import QBoostClassifier
 
+additive = partial(QBoostClassifier, max_conditions=1, random_state=0)
+
 
 def generated(rows: int, columns: int) -> tuple[Any, ...]:
     X, y = make_classification(rows + 10_000, columns, n_informative=10, random_state=0)
@@ -50,7 +52,7 @@ def workloads(data: Path) -> Iterator[tuple[str, int, tuple[Any, ...]]]:
 def peak_memory() -> None:
     X, y, *_ = generated(1_000_000, 100)
     heading("Memory on top of a million rows by 100 float32 columns", "Fit", "Share of the input")
-    for title, cap in (("32 learners", 32), ("size by validation", None)):
+    for title, cap in (("32 learners", 32), ("default size", None)):
         row([title, f"{extra_memory(partial(QBoostClassifier(cap).fit, X, y)) / X.nbytes:.2f}"])
 
 
@@ -62,8 +64,8 @@ def main(data: Path) -> None:
         *("Predict", "LightGBM", "Ratio", "Accuracy, %", "LightGBM"),
     )
     for title, size, (X, y, T, t) in workloads(data):
-        ours, peer = QBoostClassifier(size, random_state=0), lightgbm_stumps(size, 0.7)
-        threaded = fastest(partial(QBoostClassifier(size, n_jobs=2, random_state=0).fit, X, y))[0]
+        ours, peer = additive(size), lightgbm_stumps(size, 0.7)
+        threaded = fastest(partial(additive(size, n_jobs=2).fit, X, y))[0]
         fits = [fastest(partial(model.fit, X, y))[0] for model in (ours, peer)]
         uses = [fastest(partial(model.predict_proba, X), 0.5)[0] for model in (ours, peer)]
         row(
@@ -76,6 +78,6 @@ def main(data: Path) -> None:
     heading("1,000 × 20, beside AdaBoost's 64 stumps", "QBoost", "Fit", "AdaBoost", "Ratio")
     X, y, *_ = generated(1000, 20)
     slow = fastest(partial(AdaBoostClassifier(n_estimators=64).fit, X, y))[0]
-    for title, cap in (("16 learners", 16), ("size by validation", None)):
-        fast = fastest(partial(QBoostClassifier(cap, random_state=0).fit, X, y))[0]
+    for title, cap in (("16 learners", 16), ("default size", None)):
+        fast = fastest(partial(additive(cap).fit, X, y))[0]
         row([title, duration(fast), duration(slow), ratio(slow / fast)])

@@ -102,9 +102,8 @@ def compare(title: str, tables: list[Any], estimator: Any, figs: Any, boosting: 
     default = mean_scores(tables, partial(estimator, random_state=0))
     print(f"\nQBoost at its default size: {cell(default)}, with {default[-2]:.0f} rules.")
     print(f"FIGS with 64 splits: {cell(mean_scores(tables, partial(figs, 64)))}.")
-    print(
-        f"LightGBM with 200 full trees: {cell(mean_scores(tables, partial(boosting, **FULL_TREES)))}."
-    )
+    trees = mean_scores(tables, partial(boosting, **FULL_TREES))
+    print(f"LightGBM with 200 full trees: {cell(trees)}.")
 
 
 def counts(path: Path) -> None:

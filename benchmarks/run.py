@@ -10,14 +10,19 @@ from threadpoolctl import threadpool_limits
 import pyqboost
 
 SUITES = [
+    "rule_accuracy",
+    "ablation",
+    "rule_speed",
     "classifier_size",
     "classifier_speed",
     "sampler_speed",
+    "more_samplers",
     "time_to_target",
     "hardware",
     "coding_speed",
     "detector_speed",
     "commands",
+    "reading",
     "interfaces",
     "cluster_speed",
 ]

@@ -92,7 +92,7 @@ def _fitted(dictionary: TableDictionary, sums: Sums, target: Target, ensemble: E
 
 
 def fit(data: Data, arguments: Mapping[str, Any]) -> Fit:
-    """Train with an estimator's arguments. If the solver fails, this gives the best model so far."""
+    """Train with an estimator's arguments. If the solver fails, it gives the best model so far."""
     settings = Settings.for_tables(arguments)
     if not data.is_local and (settings.algorithm, settings.weak_learner) != ("newton", "stump"):
         raise ValueError("a cluster trains only algorithm='newton' with weak_learner='stump'")

@@ -70,7 +70,7 @@ def held_out(
     folds = stratified_folds(np.where(firsts == np.arange(len(y)), strata, -1), seed)[firsts]
     # A class must keep a row to train on.
     for stratum in np.flatnonzero(counts < len(y) // 2 + 1):
-        if len(own := np.unique(folds[strata == stratum])) == 1:
+        if len(np.unique(folds[strata == stratum])) == 1:
             folds[np.isin(firsts, firsts[strata == stratum])] = -1
     telling = len(y) - counts.max() or len(y)
     tested = [folds == k for k in range(min(FOLDS, -(-_ENOUGH_ROWS * FOLDS // telling)))]

@@ -16,10 +16,6 @@ from pyqboost.boosting.sums import Sums
 from pyqboost.boosting.tuning import Tuning
 from pyqboost.problems import QuboBatch
 
-_SHRINKING_ROUNDS = 3
-_LAST_RADIUS = 0.5
-_LARGEST_DEFAULT = 128
-
 
 def budgets(cap: int) -> list[int]:
     """2, 4, 6, 8, 12, 16, 24, ... up to the cap."""
@@ -55,11 +51,11 @@ class Newton:
         return ensemble.loss + ridge * ensemble.squared_norm / 2 + sum(penalties.tolist())
 
     def _damping(self, gradients: Integers, ensemble: Ensemble, radius: float) -> float:
-        """What holds each weight's step to about `radius`, where the quadratic model may mislead."""
+        """What holds each weight's step to about `radius`, where the model may mislead."""
         if radius == np.inf or self.sums.loss.is_quadratic:
             return 0
-        pull = self.ridge(ensemble) * np.abs(ensemble.weights).max(initial=0)
-        return float(self.sums.unit * np.abs(gradients).max() + pull) / radius
+        shrinkage = self.ridge(ensemble) * np.abs(ensemble.weights).max(initial=0)
+        return float(self.sums.unit * np.abs(gradients).max() + shrinkage) / radius
 
     def round(
         self, ensemble: Ensemble, budget: int, explore: bool = False
@@ -141,7 +137,7 @@ class Newton:
         """Go on while it grows toward the budget, and for `rounds` more while it improves."""
         largest = len(ensemble)
         least_gain = self.tuning.rule_penalty + self.tuning.stall * self.sums.weight
-        while not ensemble.perfect:
+        while rounds and not ensemble.perfect:
             ensemble, gain = self.round(ensemble, budget)
             if len(ensemble) > largest:
                 largest = len(ensemble)
@@ -161,7 +157,11 @@ class Newton:
         tuning, empty, outputs = self.tuning, self.empty, self.sums.num_outputs
         events = empty.mean_hessian * self.sums.weight * outputs / empty.dispersion
         supported = max(tuning.fewest_default_rules, int(tuning.rules_per_event * events))
-        return min(tuning.default_size + 4 * (outputs - 1), supported, _LARGEST_DEFAULT)
+        return min(
+            tuning.default_size + tuning.rules_per_class * (outputs - 1),
+            supported,
+            tuning.most_default_rules,
+        )
 
     def path(self, cap: int) -> Iterator[Ensemble]:
         """The ensemble at each budget, from none up, until no more learners pay their way."""
@@ -209,7 +209,9 @@ class Newton:
         model = grams, gradients, self.sums.unit, ensemble.weights, ridge, penalties, signs
         # Nothing checks this last step, so it is a short one.
         selection = _core.Selection(
-            *model, self._damping(gradients, ensemble, _LAST_RADIUS), len(learners)
+            *model,
+            self._damping(gradients, ensemble, min(tuning.trust_radii, default=np.inf)),
+            len(learners),
         )
         support, weights = selection.support()
         bits = self.weight_bits
@@ -231,7 +233,7 @@ class Newton:
 
         So the scale is refitted, shrunk only by what the search overstates.
         """
-        for _ in range(_SHRINKING_ROUNDS if len(ensemble) else 0):
+        for _ in range(self.tuning.scale_rounds if len(ensemble) else 0):
             optimism = (
                 self.tuning.optimism
                 * self.dictionary.num_conditions(ensemble.learners)

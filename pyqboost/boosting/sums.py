@@ -67,11 +67,11 @@ class Sums(ABC):
     def score_histograms(
         self, learners: Sequence[Learner], points: Integers
     ) -> tuple[Integers, ...]:
-        """For each output, the targets' sums by total. `points` is outputs by models by learners."""
+        """Each output's targets, summed by total. `points` is outputs by models by learners."""
 
     @abstractmethod
     def softmax_sums(self, ensemble: Ensemble, factors: Floats) -> tuple[float, Floats, Floats]:
-        """The loss, gradient and Hessian in a slope and a shift on each of the ensemble's scores."""
+        """The loss, gradient and Hessian in a slope and a shift on each output's score."""
 
 
 class Rows(Sums):

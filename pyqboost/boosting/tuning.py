@@ -20,13 +20,16 @@ class Tuning:
     ridge_power: float = 0.4
     # The last scale is shrunk as if each condition had used up this many degrees of freedom.
     optimism: float = 1.5
+    scale_rounds: int = 3
     # The first rules must gain this many times what the best of a search through noise would.
     noise_margin: float = 1.1
 
-    # If the user gives no cap on rules: the most, and the most for each event of a rare class.
+    # The cap on rules if the user gives none. It grows with the classes, and falls if one is rare.
+    default_size: int = 48
+    rules_per_class: int = 4
     rules_per_event: float = 0.6
     fewest_default_rules: int = 8
-    default_size: int = 48
+    most_default_rules: int = 128
     # The most rounds at the last budget.
     last_rounds: int = 6
     # A round has stalled if it gains under a rule's penalty plus this much for each row.

@@ -17,7 +17,7 @@ _MOST_LOSSES = 20
 
 
 class Shard:
-    """One partition's rows, if it has any. Dask may spill it to disk, or move it to another worker."""
+    """One partition's rows, if it has any. Dask may spill it to disk, or move it."""
 
     def __init__(self, rows: Rows | None) -> None:
         self.rows, self.lock = rows, threading.Lock()

@@ -10,7 +10,7 @@ from pyqboost.distributed.shards import Shards
 
 
 class ClusterSums(Sums):
-    """Each is the total of the shards' own. A call carries all its state, so any worker can be lost."""
+    """Totals of the shards' own. A call carries all its state, so any worker can be lost."""
 
     def __init__(self, shards: Shards) -> None:
         self.shards = shards

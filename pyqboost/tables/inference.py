@@ -156,7 +156,7 @@ def _merged(parts: Sequence[Survey]) -> Survey:
 
 
 def infer_schema(frame: Frame, surveys: Mapping[int, Sequence[Survey]]) -> Schema:
-    """From a frame with the table's names and types, and each part's surveys of the other columns."""
+    """From a frame with the table's names and types, and each part's surveys of its words."""
     names = frame.names or default_names(frame.shape[1])
     if len(set(names)) < len(names):
         raise ValueError(f"X has two columns named {Counter(names).most_common(1)[0][0]!r}")

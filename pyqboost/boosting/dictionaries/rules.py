@@ -153,8 +153,8 @@ class Rules(TableDictionary):
             searched,
             (
                 stumps,
-                tuning.extensions + max(request.room, 0),
-                max(tuning.alterations, len(ensemble)),
+                max(tuning.extensions + max(request.room, 0), 0),
+                tuning.alterations and max(tuning.alterations, len(ensemble)),
             ),
             self._threads,
         )

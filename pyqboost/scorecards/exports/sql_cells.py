@@ -84,8 +84,9 @@ class CellReader:
             ),
         ]
         if sql.is_typed:
-            # NaN is above every number in the databases that have it.
-            typed = f"NULLIF({sql.typed_double.format(cell)}, NULLIF({sql.double.format(repr('nan'))}, 0))"
+            # NaN is missing. SQLite has none, and casts its name to 0.
+            nan = f"NULLIF({sql.double.format(sql.string('nan'))}, 0)"
+            typed = f"NULLIF({sql.typed_double.format(cell)}, {nan})"
             cases.insert(1, (sql.is_typed.format(cell), typed))
         return [_case(cases, UNREADABLE)]
 

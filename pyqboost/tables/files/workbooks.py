@@ -19,12 +19,10 @@ from pyqboost.tables.spellings import name_key, text_of
 
 _HEADER_ROWS = 20
 # Calamine reads both of these kinds of cell as empty.
-_UNCOMPUTED = re.compile(
-    rb'<c r="([A-Z]+)(\d+)"(?![^>]*t="str")[^>]*>\s*<f\b[^>]*(?:/>|>[^<]*</f>)\s*(?:<v\s*/>|<v></v>)?\s*</c>'
-)
-_FAULTY = re.compile(
-    rb'<c r="([A-Z]+)(\d+)"[^>]*t="e"[^>]*>(?:<f\b[^>]*(?:/>|>[^<]*</f>))?<v>(#[^N]|#N[^/])'
-)
+_CELL, _FORMULA = rb'<c r="([A-Z]+)(\d+)"', rb"<f\b[^>]*(?:/>|>[^<]*</f>)"
+_UNCOMPUTED = re.compile(_CELL + rb'(?![^>]*t="str")[^>]*>' + _FORMULA + rb"(<v ?/>|<v></v>)?</c>")
+# #N/A is a missing value.
+_FAULTY = re.compile(_CELL + rb'[^>]*t="e"[^>]*>(' + _FORMULA + rb")?<v>(?!#N/A)")
 
 
 def _sheet_markup(raw: bytes, sheet: str) -> bytes:
