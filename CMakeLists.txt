@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18...4.1)
-project(qboost VERSION 0.2.0 LANGUAGES C)
+project(qboost VERSION 0.3.0 LANGUAGES C)
 
 option(QBOOST_WERROR "Treat warnings as errors" OFF)
 set(QBOOST_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")

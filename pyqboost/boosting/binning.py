@@ -143,8 +143,11 @@ class Binning:
             encoded = np.concatenate([own.encoded for own in samples])
             rows = np.arange(len(encoded))
             if ranges is not None:
-                ranges = _ranges(np.concatenate([np.transpose(own.ranges) for own in samples]))
-        groups = {k: category_groups(sum(own.category_sums[k] for own in samples)) for k in sums}
+                ranges = _ranges(np.concatenate([np.asarray(own.ranges).T for own in samples]))
+        groups = {
+            k: category_groups(np.add.reduce([own.category_sums[k] for own in samples]))
+            for k in sums
+        }
         categories = np.zeros(len(schema.columns), dtype=np.int32)
         for k in schema.categorical:
             categories[k] = groups[k][-1] if k in groups else schema.columns[k].missing_code

@@ -135,7 +135,7 @@ class QBoostClassifier(ClassifierMixin, QBoostEstimator):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The accuracy. A label counts as its class in any spelling that the commands accept."""
         predicted = pd.Index(self.classes_).get_indexer(np.asarray(self.predict(X)))
-        truth = label_indices(y, self.classes_, strict=False)
+        truth = label_indices(y, self.classes_.tolist(), strict=False)
         return float(accuracy_score(truth, predicted, sample_weight=sample_weight))
 
     def risks(self) -> pd.DataFrame:

@@ -66,7 +66,7 @@ class QBoostEstimator(BaseEstimator):
     def _adopt(self, result: Fit) -> Self:
         self._fit, self.schema_ = result, result.schema
         self.n_features_in_ = len(result.schema.columns)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if result.schema.named:
             self.feature_names_in_ = np.array(result.schema.names, dtype=object)
         labels: list[Any] = []
@@ -78,7 +78,7 @@ class QBoostEstimator(BaseEstimator):
         self.history_ = msgspec.to_builtins(result.history)
 
         self.scorecard_, self.feature_importances_, members = result.chosen
-        vars(self).pop("estimators_", None)
+        self.__dict__.pop("estimators_", None)
         if members:
             self.estimators_ = members.estimators
         schema = members.outputs if members else result.schema

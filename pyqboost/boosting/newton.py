@@ -126,7 +126,7 @@ class Newton:
             if fitted[model].scale > 0:
                 best[output] = points[output, model]
         if not (used := best.any(axis=0)).all():
-            learners, best = [learners[i] for i in np.flatnonzero(used)], best[:, used]
+            learners, best = [learners[i] for i in np.flatnonzero(used).tolist()], best[:, used]
         value = sum(loss.value(own, sums.squared_targets) for own in scalings)
         hessian = sum(own.hessian for own in scalings) / (sums.weight * len(scalings))
         dispersion = loss.dispersion(scalings, sums.squared_targets)

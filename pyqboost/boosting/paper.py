@@ -209,10 +209,10 @@ class Paper:
         labels = positives.argmax(axis=0) if len(positives) > 1 else positives[0] > 0
         held = (stratified_folds(np.where(weights > 0, labels, -1), seed) == 0)[:, None]
         parts = (rows.targets * own for own in (~held, held))
-        return cls(
-            *(Rows(rows.evaluator, own, rows.loss, rows.unit, rows.threads) for own in parts),
-            *others,
+        kept, tested = (
+            Rows(rows.evaluator, own, rows.loss, rows.unit, rows.threads) for own in parts
         )
+        return cls(kept, tested, *others)
 
     def _scaling(self, learners: Sequence[Learner], points: Integers, output: int) -> Scaling:
         """Log-odds that keep the vote's sign, and give a tie to the class that it favours."""

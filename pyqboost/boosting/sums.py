@@ -143,7 +143,7 @@ class Rows(Sums):
         self, learners: Sequence[Learner], points: Integers
     ) -> tuple[Integers, ...]:
         each = zip(self.votes(learners), points, self.targets, strict=True)
-        return tuple(votes.score_histograms(*own, self.threads) for votes, *own in each)
+        return tuple(votes.score_histograms(own, pairs, self.threads) for votes, own, pairs in each)
 
     def softmax_sums(self, ensemble: Ensemble, factors: Floats) -> tuple[float, Floats, Floats]:
         each = zip(self.votes(ensemble.learners), ensemble.points, strict=True)

@@ -182,7 +182,7 @@ def _by_number(part: Part) -> list[float]:
     y, weights = (part.numbers[active], part.weights[active])
     events = weights * y
     maxima = (weights, y, -y, events, -events[events > 0])
-    sums = weights.sum(), np.count_nonzero(y == 0), np.count_nonzero(y)
+    sums = map(float, (weights.sum(), np.count_nonzero(y == 0), np.count_nonzero(y)))
     return [*sums, *(own.max(initial=-np.inf) for own in maxima)]
 
 

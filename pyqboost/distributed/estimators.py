@@ -36,7 +36,7 @@ class _OnCluster(QBoostEstimator):
         """The same model, for a program that has no Dask."""
         check_is_fitted(self)
         model = self._local()
-        vars(model).update(vars(self))
+        model.__dict__.update(vars(self))
         return model
 
     def _lazily(self, method: str, X: Any, shape: tuple[int, ...], dtype: Any) -> Any:

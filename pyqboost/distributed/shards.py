@@ -29,7 +29,8 @@ class Shard:
         return 2 * self.rows.targets.nbytes + sys.getsizeof(self.rows.evaluator) if self.rows else 0
 
     def description(self) -> tuple[Loss, int, float] | None:
-        return self.rows and (self.rows.loss, self.rows.num_outputs, self.rows.unit)
+        rows = self.rows
+        return None if rows is None else (rows.loss, rows.num_outputs, rows.unit)
 
 
 def _added(first: Any, second: Any) -> Any:

@@ -89,8 +89,8 @@ class _OldClassifier(msgspec.Struct, forbid_unknown_fields=True):
 
     def migrated(self) -> SavedModel:
         categories: dict[int, list[str]] = defaultdict(list)
-        for own in (self, *self.sizes):
-            for rule in own.scorecard.rules:
+        for scorecard in (self.scorecard, *(own.scorecard for own in self.sizes)):
+            for rule in scorecard.rules:
                 if rule.categories is not None:
                     categories[rule.column] += [t for t in rule.categories if t is not None]
         names = self.feature_names or default_names(len(self.feature_importances))

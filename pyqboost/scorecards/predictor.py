@@ -40,7 +40,7 @@ class Predictor:
         self.used = sorted({own.column for own in conditions})
         positions = {column: position for position, column in enumerate(self.used)}
         indices = {condition: index for index, condition in enumerate(conditions)}
-        sets = [
+        sets: list[Any] = [
             [] if own.categories is None else passing_codes(own, schema.columns[own.column])
             for own in conditions
         ]

@@ -98,7 +98,8 @@ class Sized(msgspec.Struct, forbid_unknown_fields=True):
 
 def _check_rules(scorecard: Scorecard, schema: Schema) -> None:
     width = len(schema.columns)
-    if any(own.column >= width for own in (*scorecard.conditions, *scorecard.weak_learners)):
+    columns = [own.column for own in scorecard.conditions]
+    if max(columns + [own.column for own in scorecard.weak_learners], default=0) >= width:
         raise ValueError("a rule reads a column that the model does not have")
     for condition in scorecard.conditions:
         column = schema.columns[condition.column]
@@ -123,7 +124,8 @@ class SavedModel(msgspec.Struct, forbid_unknown_fields=True):
     def __post_init__(self) -> None:
         classes = len(self.classes.values) if self.classes else 0
         outputs = classes if classes > 2 else 1
-        for own in (self, *self.sizes):
+        models: list[SavedModel | Sized] = [self, *self.sizes]
+        for own in models:
             if not 0 < len(own.feature_importances) == len(self.schema.columns):
                 raise ValueError("the columns and their importances differ in number")
             _check_rules(own.scorecard, self.schema)

@@ -174,7 +174,8 @@ class ColumnReader:
 
     def _refuse_gaps(self, index: int, missing: Flags) -> None:
         if missing.any():
-            name, row = self.table.names[index], row_name(self._raw[index].index, missing.argmax())
+            name = self.table.names[index]
+            row = row_name(self._raw[index].index, int(missing.argmax()))
             raise CellError(f"{name!r} is missing in {missing.sum():,} rows, first in {row}")
 
     def is_quantity(self, index: int) -> bool:

@@ -67,7 +67,7 @@ def category_key(text: str, exact: bool = False) -> str:
 def letter_variants(texts: Iterable[str]) -> dict[str, str]:
     """The other forms of these texts' letters beyond ASCII, longest first, each with its key."""
     letters = {c for text in texts for c in unicodedata.normalize("NFC", text) if not c.isascii()}
-    variants = {}
+    variants: dict[str, str] = {}
     for letter in sorted(letters - set(SPACES)):
         key = fold_letter(letter)
         for cased in (letter, letter.upper(), letter.lower()):

@@ -89,6 +89,14 @@ def test_kept_dates_keep_their_spelling_and_rows_of_missing_values_stay(run):
     assert len(run("predict model.json data.csv").split()) == 6
 
 
+def test_dashes_under_the_header_are_not_a_row(run):
+    write(CLEAN)
+    run(FIT)
+    expected = run("predict model.json data.csv")
+    write(CLEAN.replace("paid\n", "paid\n,,-,-\n"))
+    assert run("predict model.json data.csv") == expected
+
+
 def test_no_header_with_or_without_the_target(run):
     moved = TABLE[["height", "paid", "income", "town"]]
     write(moved.to_csv(index=False, header=False, na_rep="?"))
@@ -122,7 +130,7 @@ def test_predict_matches_columns_by_name_and_types_by_the_model(run):
         (CLEAN.replace("paid", "owed"), "no column 'paid'; its columns are 'height'"),
         (CLEAN.replace("yes", "no"), "only one class"),
         (CLEAN.replace("yes", "", 1), "'paid' is missing in 1 rows"),
-        (CLEAN.replace("paid\n", "paid\n-,-,-,-\n"), "missing in 1 rows, first in data row 1"),
+        (CLEAN.replace("paid\n", "paid\n?,?,?,?\n"), "missing in 1 rows, first in data row 1"),
         (CLEAN + "1.5,inf,Lyon,no\n", "'income' contains infinity"),
         (CLEAN + "1.5,12O0,Lyon,no\n", "data row 201 has '12O0'"),
         (CLEAN + "1.5,12\n", "line 202 .* 2 cells, not 4"),

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -149,7 +149,7 @@ class Rules(TableDictionary):
             sums.unit,
             request.ridge,
             histograms[0],
-            (b"".join(ensemble.learners), ensemble.weights),
+            (b"".join(cast("Sequence[bytes]", ensemble.learners)), ensemble.weights),
             searched,
             (
                 stumps,

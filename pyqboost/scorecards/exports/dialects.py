@@ -31,6 +31,8 @@ class Dialect:
     without: str | None = None  # all of a table's columns but some
     # Whether each step is a lateral join, whose OFFSET keeps it from being worked out at each use.
     lateral: bool = False
+    # Otherwise, the keyword that does the same for a step of a WITH clause.
+    materialized: str = "MATERIALIZED "
 
     def name(self, text: str) -> str:
         quote = self.name_quote
@@ -74,6 +76,7 @@ DIALECTS = {
         join="CONCAT({}, {})",
         is_typed=None,
         matches="REGEXP_LIKE({}, {})",
+        materialized="",
     ),
     "bigquery": Dialect(
         name_quote="`",
@@ -84,5 +87,6 @@ DIALECTS = {
         is_typed=None,
         matches="REGEXP_CONTAINS({}, {})",
         without="* EXCEPT ({})",
+        materialized="",
     ),
 }

@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Collection, Iterator
 from itertools import islice, zip_longest
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 import pyarrow as pa
@@ -40,7 +40,7 @@ def _records(text: str, separator: str, quotes: bool) -> Iterator[Record]:
     lines = iter(stream.readline, "")
     if separator == " ":
         lines = (line.strip().replace("\t", " ") for line in lines)
-    quoting = csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE
+    quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, quoting=quoting)
     start = 0
     for row in reader:

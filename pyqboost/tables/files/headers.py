@@ -108,7 +108,10 @@ def find_header(
     first = records[0].cells
     if present is None:
         present = _is_header(path, first, records[1:], known)
-    if not (body := records[present:]):
+    body = records[present:]
+    if present and width > 1 and body and set(body[0].cells) <= {"", "-"}:
+        remark(f"skipped line {body.pop(0).line}, which holds only dashes, as part of the header")
+    if not body:
         raise ValueError(f"{path} has a header but no rows")
     # Separators at the ends of lines make a column with neither a name nor a value.
     size = max(k + 1 for record in records for k, cell in enumerate(record.cells) if cell)

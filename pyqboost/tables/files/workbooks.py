@@ -107,5 +107,6 @@ class WorkbookFile(TableFile):
                 raise CellError(
                     f"in column {names[column]!r}, the sheet's row {row + 1} has {fault}"
                 )
-        columns = {k: np.where(self._grid[:, k] == "", None, self._grid[:, k]) for k in indices}
+        missing = np.array(None)
+        columns = {k: np.where(self._grid[:, k] == "", missing, self._grid[:, k]) for k in indices}
         return {k: pd.Series(cells, dtype=object).infer_objects() for k, cells in columns.items()}
