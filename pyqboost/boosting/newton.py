@@ -109,6 +109,7 @@ class Newton:
         sums, loss = self.sums, self.sums.loss
         ridges = (ridge * np.square(points, dtype=float).sum(axis=2)).tolist()
         scalings: list[Scaling] = []
+        unshrunk = []
         best = np.zeros((len(points), len(learners)), dtype=np.int32)
         for output, histograms in enumerate(sums.score_histograms(learners, points)):
             fitted = [
@@ -123,6 +124,12 @@ class Newton:
             ]
             model = values.index(min(values))
             scalings.append(fitted[model])
+            # The ridge leaves residuals, though not wrong classes, where the rules are exact.
+            unshrunk.append(
+                loss.fit_scale(histograms[model], sums.unit, 0, fitted[model].scale)
+                if loss.is_quadratic
+                else fitted[model]
+            )
             if fitted[model].scale > 0:
                 best[output] = points[output, model]
         if not (used := best.any(axis=0)).all():
@@ -130,7 +137,8 @@ class Newton:
         value = sum(loss.value(own, sums.squared_targets) for own in scalings)
         hessian = sum(own.hessian for own in scalings) / (sums.weight * len(scalings))
         dispersion = loss.dispersion(scalings, sums.squared_targets)
-        perfect = bool(learners) and loss.is_perfect(scalings, value, self.empty.loss)
+        least = sum(loss.value(own, sums.squared_targets) for own in unshrunk)
+        perfect = bool(learners) and loss.is_perfect(scalings, least, self.empty.loss)
         return Ensemble(learners, best, scalings, value, hessian, dispersion, perfect)
 
     def improved(self, ensemble: Ensemble, budget: int, rounds: int) -> Ensemble:

@@ -179,10 +179,11 @@ class _Output:
             if self.cap <= self.slots:
                 break
             weights = self._reweighted(weights, frozen)
-        # A lone vote has no intercept, so it has to beat naming the commoner class.
+        # A lone vote has no intercept, so it has to beat naming the commoner class, and by more
+        # than rows of next to no weight.
         nobody = np.zeros((1, 0), np.int32)
         classes = _by_class(_score_histograms(self.paper.held_out, [], nobody, self.output))
-        beaten = frozen.error < classes.min() / classes.sum()
+        beaten = frozen.error + 0.25 / len(self.labels) < classes.min() / classes.sum()
         return frozen if beaten or self.rows.num_outputs > 1 else _Voters()
 
 

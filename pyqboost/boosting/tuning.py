@@ -22,7 +22,7 @@ class Tuning:
     optimism: float = 1.5
     scale_rounds: int = 3
     # The first rules must gain this many times what the best of a search through noise would.
-    noise_margin: float = 1.1
+    noise_margin: float = 1.2
 
     # The cap on rules if the user gives none. It grows with the classes, and falls if one is rare.
     default_size: int = 48

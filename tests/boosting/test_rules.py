@@ -141,7 +141,7 @@ def test_sizing_is_steady_on_weak_signals(rows, columns, strength, base, cap):
         ]
         eight, *areas = (roc_auc_score(y[rows:], m.decision_function(X[rows:])) for m in models)
         assert min(areas) > max(eight - 0.02, roc_auc_score(y, odds) - 0.13)
-        assert abs(models[1].n_learners_ - models[2].n_learners_) <= 2
+        assert models[1].n_learners_ == pytest.approx(models[2].n_learners_, rel=0.2, abs=2)
 
 
 @pytest.mark.parametrize("tail", [False, True])

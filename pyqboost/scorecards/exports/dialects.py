@@ -31,8 +31,8 @@ class Dialect:
     without: str | None = None  # all of a table's columns but some
     # Whether each step is a lateral join, whose OFFSET keeps it from being worked out at each use.
     lateral: bool = False
-    # Otherwise, the keyword that does the same for a step of a WITH clause.
-    materialized: str = "MATERIALIZED "
+    # Otherwise, what does the same at the end of a step. MATERIALIZED would reorder DuckDB's rows.
+    fence: str = f" LIMIT {10**18} OFFSET 0"
 
     def name(self, text: str) -> str:
         quote = self.name_quote
@@ -54,7 +54,7 @@ _MYSQL_SET = "CONCAT('[\\\\Q', {1}, '\\\\E]+')"
 
 DIALECTS = {
     "sqlite": Dialect(),
-    "duckdb": Dialect(matches="REGEXP_MATCHES({}, {})", without="* EXCLUDE ({})"),
+    "duckdb": Dialect(matches="REGEXP_MATCHES({}, {})", without="* EXCLUDE ({})", fence=""),
     "postgresql": Dialect(
         double="CAST({} AS DOUBLE PRECISION)",
         # A BOOLEAN cannot be cast to a number, even in a branch that is never taken.
@@ -76,7 +76,6 @@ DIALECTS = {
         join="CONCAT({}, {})",
         is_typed=None,
         matches="REGEXP_LIKE({}, {})",
-        materialized="",
     ),
     "bigquery": Dialect(
         name_quote="`",
@@ -87,6 +86,6 @@ DIALECTS = {
         is_typed=None,
         matches="REGEXP_CONTAINS({}, {})",
         without="* EXCEPT ({})",
-        materialized="",
+        fence="",
     ),
 }

@@ -151,8 +151,8 @@ def write(card: Card, name: str = "data", dialect: str = "sqlite") -> bytes:
     for depth, listed in enumerate(
         [*(["t.*", *_named(own)] for own in stages), [*_named(totals), own_columns]]
     ):
-        query = f"{_select(listed)}\n  FROM {source} AS t"
-        steps.append(f"qboost_step_{depth} AS {sql.materialized}({query})")
+        query = f"{_select(listed)}\n  FROM {source} AS t{sql.fence}"
+        steps.append(f"qboost_step_{depth} AS ({query})")
         source = f"qboost_step_{depth}"
     return (
         "WITH " + ",\n".join(steps) + f"\n{_select([*outputs, 's.*'])}\nFROM {source} AS s\n"

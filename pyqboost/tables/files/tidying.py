@@ -1,6 +1,8 @@
-"""Mends the text that Arrow's strict reader would refuse or misread, a whole file at a time."""
+"""Mends the text that Arrow's strict reader would refuse or misread, with no loop over rows."""
 
 import re
+from collections.abc import Callable
+from functools import wraps
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +10,25 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 _QUOTE, _LINE_FEED, _SPACE = b'"\n '
+_BLOCK_BYTES = 1 << 18
+
+
+def _by_blocks(mend: Callable[..., Any]) -> Callable[..., Any]:
+    """Mend runs of whole rows, so that the working arrays stay in the cache."""
+
+    @wraps(mend)
+    def mend_all(text: Any, *arguments: Any) -> Any:
+        rest, mended, size = np.frombuffer(text, dtype=np.uint8), [], _BLOCK_BYTES
+        while len(rest) > size:
+            block = rest[: rest[:size].tobytes().rfind(b"\n") + 1]
+            if not len(block) or np.count_nonzero(block == _QUOTE) % 2:
+                size *= 2
+            else:
+                mended.append(mend(block, *arguments))
+                rest, size = rest[len(block) :], _BLOCK_BYTES
+        return np.concatenate([*mended, mend(rest, *arguments)])
+
+    return mend_all
 
 
 def _as_one_value(text: Any) -> pa.Array:
@@ -28,9 +49,9 @@ def with_single_spaces(text: bytes) -> bytes:
     return text.replace(b" \n", b"\n").replace(b"\n ", b"\n").strip(b" ")
 
 
-def without_spaces_before_quotes(text: Any, separator: str) -> Any:
+@_by_blocks
+def without_spaces_before_quotes(data: Any, separator: str) -> Any:
     """A quote opens a cell only if it comes first."""
-    data = np.frombuffer(text, dtype=np.uint8)
     quotes = np.flatnonzero(data == _QUOTE)
     starts = quotes.copy()
     spaced = np.arange(len(quotes))
@@ -77,9 +98,9 @@ def lone_quote(view: Any, separator: str, width: int) -> LoneQuote | None:
     return None
 
 
-def with_equal_rows(text: Any, separator: str, width: int, named: int) -> Any:
+@_by_blocks
+def with_equal_rows(data: Any, separator: str, width: int, named: int) -> Any:
     """Some lines end in a separator and some do not. This gives them all `width` cells."""
-    data = np.frombuffer(text, dtype=np.uint8)
     if data[-1] != _LINE_FEED:
         data = np.append(data, np.uint8(_LINE_FEED))
     breaks = np.flatnonzero((data == ord(separator)) | (data == _LINE_FEED))
