@@ -63,9 +63,9 @@ class Leap(ThreadingHTTPServer):
     """`faults` holds a queue for each kind of request, and `fates` one for the jobs submitted.
 
     The kinds are "connect", "upload", "submit", "poll", "search", "download" and "cancel". A fault
-    is None, an HTTP code, one of `BREAKS`, or `Late`, which also takes "short" for a reply that
-    lacks a job. A fate is None, "offline", "failed", "cancelled", "endless", "running", the seconds
-    that a job takes as a float, or an HTTP code for it alone.
+    is None, an HTTP code, one of `BREAKS`, "blank" for a reply of ``{}``, or `Late`, which also
+    takes "short" for a reply that lacks a job. A fate is None, "offline", "failed", "cancelled",
+    "endless", "running", the seconds that a job takes as a float, or an HTTP code for it alone.
     """
 
     daemon_threads = False

@@ -182,10 +182,11 @@ class Batch:
     def _resolve_uncertain(self) -> None:
         """Not finding a job proves nothing, for the request may yet be on its way.
 
-        The exception is 503, by which the service itself says that it did not take the request.
+        The exception is 503, by which the service says that it did not take the request. A gateway
+        may say so too late, so it is believed only once a search has succeeded and found nothing.
         """
         for tries in count(1):
-            searched = self._seek_uncertain() or tries > self._limits.retries
+            searched = self._seek_uncertain()
             for job in self._in(State.UNCERTAIN):
                 if searched and job.fault and job.fault.code == 503:
                     job.state = State.UNSENT

@@ -117,8 +117,12 @@ class Connection:
         return self._request("GET", "", seconds, params=query)
 
     def find(self, label: str, seconds: float) -> list[Message]:
-        found = self._request("GET", "", seconds, params={"label": label})
-        return [own for own in found if own.get("label") == label and not Fault.within(own)]
+        """An empty list means that the service knows no such job, and never that it cannot say."""
+        reply = self._request("GET", "", seconds, params={"label": label})
+        found = [own for own in reply if own.get("label") == label and not Fault.within(own)]
+        if not found and (fault := next(filter(None, map(Fault.within, reply)), None)):
+            raise fault
+        return found
 
     def download(self, id: str, seconds: float) -> Message:
         return next(iter(self._request("GET", f"{id}/", seconds)), {})

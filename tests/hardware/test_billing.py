@@ -94,6 +94,27 @@ def test_a_job_that_may_have_been_taken_is_counted_and_not_sent_again(leap, faul
     assert leap.microseconds / 1e6 <= solver.seconds_used <= 0.03
 
 
+@pytest.mark.parametrize("fault", [503, Late(503)])
+@pytest.mark.parametrize("search", [503, 404, "drop", "garbage", "blank"])
+def test_a_503_is_not_believed_while_the_search_fails(leap, fault, search):
+    leap.faults["submit"].append(fault)
+    leap.faults["search"].extend([search] * 99)
+    solver = dwave(leap)
+    with pytest.raises(SolverError, match=r"503.*count as spent and were not sent again"):
+        solver.sample(TRIANGLE)
+    assert (leap.events.count("submit"), solver.num_jobs) == (1, 1)
+    assert solver.seconds_used >= max(leap.microseconds / 1e6, 0.015)
+
+
+def test_a_503_is_sent_again_once_a_search_finds_nothing(leap):
+    leap.faults["submit"].append(503)
+    leap.faults["search"].extend([503, "drop", "blank"])
+    solve(solver := solver_for(leap), 1)
+    sent = [kind for kind in leap.events if kind in ("submit", "search")]
+    assert sent == ["submit", *["search"] * 4, "submit"]
+    assert_settled(leap, solver, 1)
+
+
 def test_a_lost_retry_is_not_taken_for_the_try_that_failed(leap):
     leap.fates.append("offline")
     leap.faults["submit"].extend([None, Late(504)])
@@ -215,8 +236,7 @@ def test_the_hybrid_solver_is_as_careful(leap, monkeypatch):
 def test_the_account_holds_under_any_mixture_of_faults(leap):
     random, outcomes = np.random.default_rng(0), Counter()
     faults = [429, 500, 503, 504, 400, "drop", "cut", "garbage"]
-    # A 503 is believed unless a search disproves it, and here searches fail too.
-    late = [Late(fault) for fault in (500, 504, "drop", "cut", "garbage", "short")]
+    late = [Late(fault) for fault in (500, 503, 504, "drop", "cut", "garbage", "short")]
 
     def some(choices, share):
         return [
