@@ -49,7 +49,7 @@ void free(void *block) {
 static void fail_each_allocation(void) {
     allocate = unfailing, most_threads = 1;
     long failures = 0;
-    for (int trial = 0; trial < 300; trial++) {
+    for (int trial = 0; trial < 450; trial++) {
         draw_input();
         for (long fatal = 1, failed = 1; failed && fatal < 200; fatal++) {
             long before = live;
@@ -68,7 +68,7 @@ static void fail_each_allocation(void) {}
 #endif
 
 static void run_tests(void) {
-    for (int trial = 0; trial < 6000; trial++) {
+    for (int trial = 0; trial < 9000; trial++) {
         draw_input();
         LLVMFuzzerTestOneInput(bytes, sizeof bytes);
     }
