@@ -9,7 +9,7 @@
 
 static void fuzz_selection(qb_pool pool) {
     int n = pool.n, outputs = pool.num_outputs, window = 1 + up_to(11);
-    FILLED(double, weights, outputs * n, real());
+    FILLED(double, weights, outputs *n, real());
     FILLED(double, penalties, n, real() / 8);
     FILLED(int8_t, signs, n, integer(2) % 256 - 1);
     FILLED(int8_t, chosen, window, next_byte());
@@ -27,8 +27,8 @@ static void fuzz_selection(qb_pool pool) {
     int32_t *support = ARRAY(int32_t, n), size = qb_selection_support(selection, support, weights);
     if (size && !up_to(9))
         support[0] = integer(n);
-    qb_selection_model(selection, size, support, ARRAY(double, outputs *size *size),
-                       ARRAY(double, outputs *size), NULL);
+    double *hessians = ARRAY(double, outputs * size * size);
+    qb_selection_model(selection, size, support, hessians, ARRAY(double, outputs *size), NULL);
     qb_selection_free(selection);
 }
 
@@ -37,7 +37,7 @@ static void fuzz_pools(void) {
     int n = up_to(9), side = n + 1, outputs = 1 + up_to(1);
     FILLED(int64_t, grams, outputs * side * side,
            (int64_t)integer(99) - 50 + 200 * (k % (side * side) % (side + 1) == 0));
-    FILLED(int64_t, gradients, outputs * side, (int64_t)integer(250) - 125);
+    FILLED(int64_t, gradients, outputs *side, (int64_t)integer(250) - 125);
     fuzz_selection((qb_pool){outputs, n, grams, gradients, .unit = fabs(real())});
 }
 
@@ -84,13 +84,13 @@ static void fuzz_rules(const qb_bins *bins, const qb_edges *edges, int rows, con
     qb_grammar grammar = {edges, kinds, sizes, fine, directions, seen, .rule_penalty = real()};
     grammar.condition_penalty = real(), grammar.fine_penalty = real();
     grammar.set_penalty = real(), grammar.nat = real();
-    qb_rule_penalties(&grammar, &members, ARRAY(double, members.count),
-                      ARRAY(int8_t, members.count), NULL);
+    int8_t *signs = ARRAY(int8_t, members.count);
+    qb_rule_penalties(&grammar, &members, ARRAY(double, members.count), signs, NULL);
 
     FILLED(int32_t, pairs, 2 * outputs * rows, (next_byte() - (k % 2 ? 0 : 128)) * 32768);
     FILLED(double, weights, outputs * 4, real());
     int count = up_to(rows), step = count ? rows / count : 0;
-    FILLED(int64_t, sampled, count, k * step);
+    FILLED(int64_t, sampled, count, k *step);
     FILLED(int32_t, repeats, count, 1 + k % 3);
     if (count && !up_to(9))
         sampled[0] = integer(rows), repeats[0] = integer(9) % 65537;
@@ -111,7 +111,7 @@ static void fuzz_rules(const qb_bins *bins, const qb_edges *edges, int rows, con
     most += search.num_extensions = up_to(6);
     most += search.num_alterations = up_to(4);
     int32_t found;
-    qb_propose_rules(&search, threads(), ARRAY(qb_condition, most *width), &found, NULL);
+    qb_propose_rules(&search, threads(), ARRAY(qb_condition, most * width), &found, NULL);
 }
 
 static void fuzz_sums(const qb_bins *bins, int width, int rows) {
@@ -249,7 +249,9 @@ static void fuzz_detection(void) {
 
 /* libFuzzer's entry point. */
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
-    static void (*const parts[])(void) = {fuzz_solvers, fuzz_solvers, fuzz_training, fuzz_training, fuzz_training, fuzz_prediction, fuzz_pools, fuzz_coding, fuzz_detection};
+    static void (*const parts[])(void) = {fuzz_solvers,  fuzz_solvers,  fuzz_training,
+                                          fuzz_training, fuzz_training, fuzz_prediction,
+                                          fuzz_pools,    fuzz_coding,   fuzz_detection};
     input = bytes, input_end = bytes + size;
     parts[up_to(8)]();
     while (num_blocks)

@@ -37,7 +37,8 @@ static void prepare(int rows, int sparsity) {
         }
         usual[j] = j == UNSEARCHED ? 0 : (uint8_t)below(count - starts[j]);
     }
-    grammar = (qb_grammar){edges, categories, group_sizes, fine, directions, seen, 0.5, 2, 1, 0.6, 1};
+    grammar =
+        (qb_grammar){edges, categories, group_sizes, fine, directions, seen, 0.5, 2, 1, 0.6, 1};
     num_sampled = 0;
     for (int row = 0; row < rows; row++)
         if (!below(sparsity))
@@ -120,11 +121,12 @@ static qb_condition above(int column, int code) {
 }
 
 static void check_penalties(void) {
-    qb_condition rules[][WIDTH] = {{above(4, 8), unused, unused},
-                                   {code_range(4, 0, 9), unused, unused},
-                                   {above(4, 8), code_range(5, 0, 7), code_range(CATEGORICAL, 2, 3)},
-                                   {above(4, 8), above(5, 8), unused},
-                                   {code_range(CATEGORICAL, 1, 3), unused, unused}};
+    qb_condition rules[][WIDTH] = {
+        {above(4, 8), unused, unused},
+        {code_range(4, 0, 9), unused, unused},
+        {above(4, 8), code_range(5, 0, 7), code_range(CATEGORICAL, 2, 3)},
+        {above(4, 8), above(5, 8), unused},
+        {code_range(CATEGORICAL, 1, 3), unused, unused}};
     double penalties[5];
     int8_t signs[5];
     directions[4] = 1, directions[5] = -1;
@@ -136,7 +138,8 @@ static void check_penalties(void) {
     CHECK(signs[0] == 1 && signs[1] == -1 && signs[2] == 1 && abs(signs[3]) > 1 && !signs[4]);
 }
 
-/* The squared loss of one rule, or of none, with its best intercept. The truth adds 1 to its rows. */
+/* The squared loss of one rule, or of none, with its best intercept. The truth adds 1 to its rows.
+ */
 static void plant(const qb_condition *truth, const qb_condition *member, double weight) {
     double mean = 0;
     for (int row = 0; row < table.num_rows; row++) {
@@ -155,8 +158,9 @@ static int propose(const qb_condition *member, double weight, int stumps, int ex
     qb_rules members = {member->column >= 0, WIDTH, member};
     OK(qb_histogram, bins, *pairs, 2, *by_bin);
     OK(qb_parent_histograms, sample, &members, 1, *pairs, 2, *histograms);
-    qb_rule_search search = {&grammar, 1,       1.0 / ONE, 1,           *by_bin, members,    &weight,
-                             &coarse,  members, &weight,   *histograms, stumps,  extensions, alterations};
+    qb_rule_search search = {&grammar,    1,       1.0 / ONE,  1,          *by_bin,
+                             members,     &weight, &coarse,    members,    &weight,
+                             *histograms, stumps,  extensions, alterations};
     int32_t count, other;
     OK(qb_propose_rules, &search, 1, *found, &count);
     qb_condition again[3 * EACH][WIDTH];
@@ -223,7 +227,11 @@ static void finds_planted_rules(void) {
         {{a, b, unused}, {a, b, set}, 0, 2, 0},
         {{a, unused, unused}, {a, code_range(4, 0, 180), unused}, 0, 2, 0},
         /* One reversed, and then another added. */
-        {{code_range(4, 0, 100), unused, unused}, {with_code(a, missing_code(4)), b, unused}, 0, 2, 0},
+        {{code_range(4, 0, 100), unused, unused},
+         {with_code(a, missing_code(4)), b, unused},
+         0,
+         2,
+         0},
         /* One moved, alone and beside another; one replaced; and one dropped. */
         {{a, unused, unused}, {above(4, 105), unused, unused}, 0, 0, 2},
         {{a, b, unused}, {above(4, 93), b, unused}, 0, 0, 2},

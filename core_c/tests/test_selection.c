@@ -17,7 +17,8 @@ static int votes[SIDE][ROWS], gradients[OUTPUTS][ROWS], hessians[OUTPUTS][ROWS];
 static int64_t grams[OUTPUTS][SIDE][SIDE], sums[OUTPUTS][SIDE];
 static double weights[OUTPUTS][MEMBERS], penalties[N];
 static int8_t signs[N];
-static qb_pool pool = {OUTPUTS, N, **grams, *sums, 0.125, MEMBERS, *weights, 2, 0, penalties, signs};
+static qb_pool pool = {OUTPUTS,  N, **grams, *sums,     0.125, MEMBERS,
+                       *weights, 2, 0,       penalties, signs};
 
 static void sum_rows(void) {
     memset(grams, 0, sizeof grams), memset(sums, 0, sizeof sums);
@@ -193,7 +194,8 @@ static void takes_no_twins_or_constants(void) {
     uint8_t distinct[N];
     OK(qb_distinct_learners, &pool, distinct);
     for (int i = 0; i < N; i++)
-        CHECK(distinct[i] == (i != 4 && i != 6)), penalties[i] = 0;
+        CHECK(distinct[i] == (i != 4 && i != 6));
+    memset(penalties, 0, sizeof penalties);
     qb_selection *selection;
     OK(qb_selection_create, &pool, N, &selection);
     CHECK(checked_support(selection, N) == (1 << N) - 1 - (7 << 4));

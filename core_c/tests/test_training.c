@@ -24,7 +24,8 @@ static void check_edges(int max_bins) {
             counts[codes[row][j]]++;
         /* The dense columns are uniform, so their bins should be of much the same size. */
         for (int code = 0; code < missing_code(j) && j >= NEEDS_DOUBLES; code++)
-            CHECK(counts[code] > 0 && (table.num_rows < ROWS || counts[code] < 4 * ROWS / max_bins));
+            CHECK(counts[code] > 0 &&
+                  (table.num_rows < ROWS || counts[code] < 4 * ROWS / max_bins));
     }
 }
 
