@@ -8,7 +8,7 @@ if __name__ == "__main__":
     study = Study("bits", __doc__)
     models = {
         (f"{algorithm}, {learner}", f"{bits}-bit"): QBoostClassifier(
-            16, algorithm=algorithm, weak_learner=learner, weight_bits=bits
+            16, algorithm=algorithm, weak_learner=learner, weight_bits=bits, max_conditions=1
         )
         for algorithm in ALGORITHMS
         for learner in ("stump", "histogram")

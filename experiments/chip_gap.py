@@ -5,7 +5,7 @@ from typing import Any
 import matplotlib.pyplot as plt
 import numpy as np
 from report import interval
-from study import ALGORITHMS, Study, matrices_of, spreads
+from study import ALGORITHMS, Study, matrices_of, size_range, spreads
 
 from pyqboost.problems import QuboBatch
 from pyqboost.samplers import solve_batch
@@ -42,15 +42,27 @@ def main(study: Study) -> None:
     figure, axes = plt.subplots(2, 3, figsize=(10, 5))
     rows = []
     for (sweep, *histograms), algorithm in zip(axes, ALGORITHMS, strict=True):
-        along = matrices_of(max(study.batches(algorithm), key=len))[:: 4 if study.quick else 1]
-        sweep.plot(gaps(study, chip, along)[0].T, marker=".", label=[f"{m} samples" for m in READS])
-        sweep.set(title=f"{algorithm}: one sweep, sparse", xlabel="λ, by rank", ylabel="gap")
-        both = gaps(study, chip, study.problems(algorithm, 4 if study.quick else 400))
+        matrices = study.problems(algorithm, 4 if study.quick else 100)
+        both = gaps(study, chip, matrices)
+        if algorithm == "paper":
+            along = matrices_of(max(study.recorded(algorithm).batches, key=len))
+            found = gaps(study, chip, along[:: 4 if study.quick else 1])[0]
+            sweep.plot(found.T, marker=".", label=[f"{m} samples" for m in READS])
+            sweep.set(title="paper: one sweep, sparse", xlabel="λ, by rank", ylabel="gap")
+        else:
+            sweep.plot(list(map(len, matrices)), both[0].T, ".")
+            sweep.set(title="newton: by size, sparse", xlabel="variables", ylabel="gap")
         for place, kind, found in zip(histograms, ("sparse", "dense"), both, strict=True):
             place.hist(found.T, 20)
             place.set(title=f"{algorithm}: to the {kind} optimum", xlabel="gap")
             cells = (f"{interval(own, 3)} ({np.mean(own < 1e-9):.0%})" for own in found)
-            rows.append([f"`{algorithm}`, {kind}", found.shape[1], *cells])
+            rows.append(
+                [
+                    f"`{algorithm}`, {kind}",
+                    f"{len(matrices)} of {size_range(matrices)} bits",
+                    *cells,
+                ]
+            )
     axes[0, 0].legend()
     figure.suptitle(f"The {study.chip_name}'s gap, in standard deviations over all states")
     columns = ["Optimum", "Problems", *(f"{reads} samples" for reads in READS)]

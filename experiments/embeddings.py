@@ -8,7 +8,7 @@ import networkx as nx
 import numpy as np
 from dwave.graphs import chimera_graph
 from report import interval
-from study import ALGORITHMS, Study
+from study import ALGORITHMS, Study, size_range
 
 from pyqboost.hardware import SimulatedChip, embed
 
@@ -76,6 +76,7 @@ def main(study: Study) -> None:
                     f"{name}, {method}",
                     f"{100 * greedy.mean():.1f}",
                     *(interval(own, 3) for own in gains),
+                    size_range(models),
                 ]
             )
             place.semilogx([seconds, *limits], [1, *gains.mean(axis=1)], marker=".", label=method)
@@ -84,7 +85,7 @@ def main(study: Study) -> None:
     axes[0].set(ylabel="weight kept, over greedy's")
     axes[0].legend()
     columns = ["Couplings and search", "Greedy keeps, %", *(f"Gain in {own} s" for own in limits)]
-    study.table(f"{size} variables on as many qubits", columns, rows)
+    study.table(f"Embeddings on {size} qubits", [*columns, "Variables"], rows)
     study.figure("embeddings", figure)
 
 

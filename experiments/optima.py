@@ -1,7 +1,7 @@
 """Question (a): do proven dense optima generalise better than tabu's, or the sparse graph's?"""
 
 import numpy as np
-from study import ALGORITHMS, Study, sparse_exact
+from study import ALGORITHMS, Study, size_range, sparse_exact
 
 from pyqboost import QBoostClassifier
 from pyqboost.problems import QuboBatch
@@ -20,10 +20,11 @@ if __name__ == "__main__":
     study.compare("optima", "Solvers, at Q = 52", study.errors(models, 5))
     rows = []
     for algorithm in ALGORITHMS:
-        batches = list(map(QuboBatch, study.problems(algorithm, 5 if study.quick else 400)))
+        matrices = study.problems(algorithm, 5 if study.quick else 100)
+        batches = list(map(QuboBatch, matrices))
         energies = [
             [solve_batch(own, name, seed=0)[1] for name in ("exact", "tabu")] for own in batches
         ]
         optimal = np.isclose(*np.transpose(energies)[0], rtol=1e-9, atol=0)
-        rows.append([f"`{algorithm}`", f"{optimal.sum()} of {len(batches)}"])
-    study.table("Windows on which tabu finds the proven optimum", ["Algorithm", "Windows"], rows)
+        rows.append([f"`{algorithm}`", f"{optimal.sum()} of {len(batches)}", size_range(matrices)])
+    study.table("Where tabu finds the proven optimum", ["Algorithm", "QUBOs", "Variables"], rows)

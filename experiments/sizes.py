@@ -14,13 +14,14 @@ if __name__ == "__main__":
     for size in (4,) if study.quick else (4, 8, 16, 32, 64):
         group = f"{size} stumps"
         for algorithm in ALGORITHMS:
-            models[group, algorithm] = QBoostClassifier(size, algorithm=algorithm)
+            models[group, algorithm] = QBoostClassifier(size, algorithm=algorithm, max_conditions=1)
         models[group, "AdaBoost"] = AdaBoostClassifier(n_estimators=size)
         for rate in (0.5, 0.7, 1.0):
             models[group, rate] = LGBMClassifier(
                 n_estimators=size, num_leaves=2, learning_rate=rate, max_delta_step=2, **QUIET
             )
-    models["any size", "newton"] = QBoostClassifier()
+    models["any size", "newton"] = QBoostClassifier(max_conditions=1)
+    models["any size", "newton, with rules"] = QBoostClassifier()
     for rate in (0.03, 0.1):
         models["any size", rate] = LGBMClassifier(n_estimators=200, learning_rate=rate, **QUIET)
     results = {}

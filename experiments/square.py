@@ -16,7 +16,9 @@ ROWS, RISK = 2000, 0.05
 MODELS = {
     **{f"AdaBoost, {k} rounds": AdaBoostClassifier(n_estimators=k) for k in (10, 20, 640)},
     "QBoost, paper": QBoostClassifier(algorithm="paper"),
-    "QBoost, newton": QBoostClassifier(),
+    "QBoost, newton": QBoostClassifier(max_conditions=1),
+    "QBoost, newton, 4 at most": QBoostClassifier(4, max_conditions=1),
+    "QBoost, rules": QBoostClassifier(),
 }
 
 
@@ -34,19 +36,20 @@ def bound(voters: int, dimensions: int, rows: int) -> float:
 
 
 def size_of(model: Any) -> int:
-    return model.n_learners_ if isinstance(model, QBoostClassifier) else len(model.estimators_)
+    """A stump is one condition."""
+    return model.n_conditions_ if isinstance(model, QBoostClassifier) else len(model.estimators_)
 
 
 def regions(study: Study, models: dict[str, Any]) -> None:
     X, y = cube(ROWS, 2, np.random.default_rng(study.seed))
     grid = np.stack(np.meshgrid(*[np.linspace(-1, 1, 300)] * 2), axis=2)
-    figure, axes = plt.subplots(1, len(models), figsize=(10, 2.4))
+    figure, axes = plt.subplots(1, len(models), figsize=(12, 2.2))
     for place, (name, model) in zip(axes, models.items(), strict=True):
         fitted = clone(model).set_params(random_state=study.seed).fit(X, y)
         inside = fitted.predict(grid.reshape(-1, 2)).reshape(300, 300)
         place.imshow(inside, extent=(-1, 1, -1, 1), origin="lower", cmap="Blues", vmin=0, vmax=3)
         place.scatter(*X[:400].T, c=np.where(y[:400], "C0", "C1"), s=2)
-        place.set(title=f"{name}\n{size_of(fitted)} stumps", xticks=[], yticks=[])
+        place.set(title=f"{name}\n{size_of(fitted)} conditions", xticks=[], yticks=[])
     study.figure("square-regions", figure)
 
 
@@ -55,7 +58,7 @@ def dimensions(study: Study, models: dict[str, Any]) -> None:
     every, rows = (2, 5) if study.quick else (2, 5, 10, 20, 30), []
     for name, model in models.items():
         means = []
-        for size in every:
+        for size in every[:1] if "at most" in name else every:
             runs = []
             for seed in range(study.seed, study.seed + (1 if study.quick else 5)):
                 random, own = (
@@ -70,11 +73,19 @@ def dimensions(study: Study, models: dict[str, Any]) -> None:
             sizes, training, tested, limit = np.transpose(runs) * [[1], [100], [100], [100]]
             means.append(tested.mean())
             cells = f"{sizes.mean():.1f}", f"{training.mean():.1f}", interval(tested, 1)
-            rows.append([f"{name}, in {size}", *cells, f"{limit.mean():.0f}"])
-        place.plot(every, means, marker=".", label=name)
+            # The bound is for votes of stumps.
+            allowed = "none" if "rules" in name else f"{limit.mean():.0f}"
+            rows.append([f"{name}, in {size}", *cells, allowed])
+        place.plot(every[: len(means)], means, marker=".", label=name)
     place.set(xlabel="dimensions", ylabel="test error, %")
     place.legend()
-    columns = ["Model and dimensions", "Stumps", "Training error, %", "Test error, %", "Bound, %"]
+    columns = [
+        "Model and dimensions",
+        "Conditions",
+        "Training error, %",
+        "Test error, %",
+        "Bound, %",
+    ]
     study.table(f"The cube, from {ROWS:,} rows", columns, rows)
     study.figure("square-dimensions", figure)
 
@@ -82,7 +93,7 @@ def dimensions(study: Study, models: dict[str, Any]) -> None:
 def label_noise(study: Study) -> None:
     models = {
         "AdaBoost, 64 rounds": AdaBoostClassifier(n_estimators=64),
-        **{name: MODELS[name] for name in list(MODELS)[2 + study.quick :]},
+        **{name: MODELS[name] for name in list(MODELS)[2 + study.quick :] if "at most" not in name},
     }
     results = {
         (f"{share:.0%} flipped", name): values

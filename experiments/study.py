@@ -23,21 +23,33 @@ ALGORITHMS = "paper", "newton"
 
 
 class Recorder(TabuSampler):
-    """Keeps the batches of a fit that nearly fill the window."""
+    """Keeps the batches of a fit that nearly fill the window, and apart every batch of one."""
 
     def __init__(self, window: int) -> None:
         super().__init__()
-        self.window, self.batches = window, []
+        self.window, self.batches, self.singles = window, [], []
 
     def sample_batch(self, batch: QuboBatch, **parameters: Any) -> Any:
         if batch.shape[1] >= 0.9 * self.window:
             self.batches.append(batch)
+        if len(batch) == 1:
+            self.singles.append(batch)
         return super().sample_batch(batch, **parameters)
+
+    def largest_exchanges(self, count: int) -> list[Any]:
+        """`newton` poses its QUBOs of exchanges one at a time, and seldom fills the window."""
+        largest = sorted(self.singles, key=lambda batch: -batch.shape[1])[:count]
+        return [matrices_of(batch)[0] for batch in largest]
 
 
 def matrices_of(batch: QuboBatch) -> list[Any]:
     linear = np.zeros(batch.shape) if batch.linear is None else batch.linear
     return list(batch.matrices + linear[:, None] * np.eye(batch.shape[1]))
+
+
+def size_range(matrices: Sequence[Any]) -> str:
+    least, most = min(map(len, matrices)), max(map(len, matrices))
+    return f"{least}" if least == most else f"{least} to {most}"
 
 
 def spreads(matrices: Sequence[Any]) -> Any:
@@ -98,7 +110,7 @@ class Study(Report):
         with DWaveSampler() as sampler:
             return set(sampler.edgelist)
 
-    def batches(self, algorithm: str, window: int = 52) -> list[QuboBatch]:
+    def recorded(self, algorithm: str, window: int = 52) -> Recorder:
         recorder = Recorder(window)
         model = QBoostClassifier(
             window // 2 + 6, algorithm=algorithm, window=window, solver=recorder
@@ -106,11 +118,14 @@ class Study(Report):
         for X, y in self.tables:
             for seed in range(self.seed, self.seed + (1 if self.quick else 3)):
                 model.set_params(random_state=seed).fit(X, y)
-        return recorder.batches
+        return recorder
 
     def problems(self, algorithm: str, count: int, window: int = 52) -> list[Any]:
-        """QUBOs drawn from training on every table."""
-        found = [own for batch in self.batches(algorithm, window) for own in matrices_of(batch)]
+        """QUBOs from training on every table: `newton`'s largest, or a draw of `paper`'s."""
+        recorder = self.recorded(algorithm, window)
+        if algorithm == "newton":
+            return recorder.largest_exchanges(count)
+        found = [own for batch in recorder.batches for own in matrices_of(batch)]
         return [found[k] for k in np.random.default_rng(self.seed).permutation(len(found))[:count]]
 
     def over_splits(self, measure: Callable[..., Any], splits: int = 10) -> Any:
