@@ -42,7 +42,7 @@ def main(study: Study) -> None:
     }
     runs = {(own, name): solver for own in ALGORITHMS for name, solver in solvers.items()}
     runs["greedy", "no solver"] = "tabu"
-    stages, seeds = (1, 1) if study.quick else (24, 3)
+    stages, seeds = (1, 1) if study.quick else (24, 1)
     jobs = [
         delayed(by_stage)(
             cars, stages, algorithm=algorithm, solver=solver, random_state=study.seed + k

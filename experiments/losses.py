@@ -92,5 +92,5 @@ if __name__ == "__main__":
         return errors(few, test, theirs, truth, stumps) + errors(train, test, known, truth, stumps)
 
     names = product((f"{SMALL_SET} rows", "all rows"), LOSSES)
-    results = dict(zip(names, study.over_splits(measure).transpose(1, 2, 0), strict=True))
+    results = dict(zip(names, study.over_splits(measure, 3).transpose(1, 2, 0), strict=True))
     study.compare("losses", "Losses", results)

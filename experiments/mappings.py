@@ -20,4 +20,4 @@ if __name__ == "__main__":
         for algorithm in ALGORITHMS
         for name, solver in solvers.items()
     }
-    study.compare("mappings", f"Embeddings on the {study.chip_name}", study.errors(models, 2))
+    study.compare("mappings", f"Embeddings on the {study.chip_name}", study.errors(models, 1))

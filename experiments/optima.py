@@ -17,7 +17,7 @@ if __name__ == "__main__":
         for algorithm in ALGORITHMS
         for name, solver in solvers.items()
     }
-    study.compare("optima", "Solvers, at Q = 52", study.errors(models, 5))
+    study.compare("optima", "Solvers, at Q = 52", study.errors(models, 2))
     rows = []
     for algorithm in ALGORITHMS:
         matrices = study.problems(algorithm, 5 if study.quick else 100)

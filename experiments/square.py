@@ -60,7 +60,7 @@ def dimensions(study: Study, models: dict[str, Any]) -> None:
         means = []
         for size in every[:1] if "at most" in name else every:
             runs = []
-            for seed in range(study.seed, study.seed + (1 if study.quick else 5)):
+            for seed in range(study.seed, study.seed + (1 if study.quick else 2)):
                 random, own = (
                     np.random.default_rng(seed),
                     clone(model).set_params(random_state=seed),
@@ -98,7 +98,7 @@ def label_noise(study: Study) -> None:
     results = {
         (f"{share:.0%} flipped", name): values
         for share in ((0, 0.3) if study.quick else (0, 0.1, 0.2, 0.3))
-        for name, values in study.errors(models, 3, share).items()
+        for name, values in study.errors(models, 2, share).items()
     }
     study.compare("label-noise", "Training labels flipped at random", results)
 

@@ -11,4 +11,4 @@ if __name__ == "__main__":
         for algorithm in ALGORITHMS
         for window in ((8, 52) if study.quick else (8, 16, 32, 52, 128, 256, 512))
     }
-    study.compare("windows", "The size of the window", study.errors(models, 5), base="Q = 52")
+    study.compare("windows", "The size of the window", study.errors(models, 2), base="Q = 52")
