@@ -14,4 +14,4 @@ if __name__ == "__main__":
         for learner in ("stump", "histogram")
         for bits in (1, 2, 3, 4)
     }
-    study.compare("bits", "Bits of weight, for 16 learners at most", study.errors(models, 3))
+    study.compare("bits", "Bits of weight, for 16 learners at most", study.errors(models, 2))

@@ -26,7 +26,7 @@ if __name__ == "__main__":
         models["any size", rate] = LGBMClassifier(n_estimators=200, learning_rate=rate, **QUIET)
     results = {}
     # LightGBM gets whichever rate did best on the test rows, which flatters it.
-    for (group, setting), values in study.errors(models, 3).items():
+    for (group, setting), values in study.errors(models, 2).items():
         key = group, setting if isinstance(setting, str) else "LightGBM"
         results[key] = min(results.get(key, values), values, key=lambda own: own[0].mean())
     study.compare("sizes", "By size", results, base="newton")

@@ -33,8 +33,9 @@ def test_cars(tmp_path):
 
 def test_the_square(tmp_path):
     rows, figures = run("square", tmp_path)
-    stumps, _, error, _ = rows["QBoost, newton, in 2"]
+    stumps, _, error, _ = rows["QBoost, newton, 4 at most, in 2"]
     assert stumps == "4.0" and float(error) < 1
+    assert float(rows["QBoost, newton, in 2"][2]) < 1 and float(rows["QBoost, rules, in 2"][2]) < 1
     assert figures == {"square-regions", "square-dimensions", "label-noise"}
 
 
