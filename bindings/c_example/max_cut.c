@@ -1,4 +1,5 @@
-/* Finds the largest cut of the Petersen graph by annealing, and then proves it. */
+/* Finds the largest cut of the Petersen graph by annealing, and then with the automatic solver,
+ * which proves it. */
 #include <qboost.h>
 #include <stdio.h>
 
@@ -32,7 +33,7 @@ int main(void) {
     int failed = qb_problem_from_terms(QB_SPIN, NODES, NULL, EDGES, rows, columns, couplings, 0,
                                        &problem, &error) ||
                  largest_cut(problem, QB_ANNEAL, &annealed, &error) ||
-                 largest_cut(problem, QB_EXACT, &proven, &error);
+                 largest_cut(problem, QB_AUTO, &proven, &error);
     qb_problem_free(problem);
     if (failed) {
         fprintf(stderr, "%s\n", error.message);

@@ -23,4 +23,9 @@ def open_library(prefix: str | Path) -> tuple[Any, Any]:
         raise FileNotFoundError(f"libqboost is not installed under {prefix}")
     ffi = FFI()
     ffi.cdef(declarations(Path(prefix, "include", "qboost.h").read_text()))
-    return ffi, ffi.dlopen(str(found[0]))
+    lib = ffi.dlopen(str(found[0]))
+    # In the header this is a macro, which tells the library how large the options are.
+    vars(lib)["qb_options_defaults"] = lambda options, method: lib.qb_options_init(
+        options, ffi.sizeof("qb_options"), method
+    )
+    return ffi, lib

@@ -61,11 +61,11 @@ def test_structs_have_the_librarys_layout(api):
     options = ffi.new("qb_options *")
     lib.qb_options_defaults(options, lib.QB_ANNEAL)
     assert (options.size, options.num_steps) == (ffi.sizeof("qb_options"), 1000)
-    assert options.max_nodes == math.inf
+    assert (options.max_nodes, options.read_target) == (math.inf, -math.inf)
 
 
 @pytest.mark.parametrize(
-    "method", ["QB_TABU", "QB_ANNEAL", "QB_PATH_INTEGRAL", "QB_BRANCH", "QB_EXACT"]
+    "method", ["QB_TABU", "QB_ANNEAL", "QB_PATH_INTEGRAL", "QB_BRANCH", "QB_EXACT", "QB_AUTO"]
 )
 def test_solvers_reach_brute_force(api, method):
     assert min(solve(*api, method)[0]) == pytest.approx(ENERGIES[0])
@@ -75,6 +75,19 @@ def test_lowest_states_and_log_z(api):
     assert solve(*api, "QB_TREE_LOWEST")[0] == pytest.approx(ENERGIES[:8])
     log_z = math.log(sum(math.exp(-2 * e) for e in ENERGIES))
     assert solve(*api, "QB_TREE_SAMPLE", beta=2)[1].log_partition == pytest.approx(log_z)
+
+
+def test_improvements_reach_a_callback(api):
+    ffi, lib = api
+    heard = []
+
+    @ffi.callback("int(void *, const int8_t *, double)")
+    def listen(_, state, reported):
+        heard.append((energy(state), reported))
+        return 0
+
+    assert solve(ffi, lib, "QB_AUTO", on_improvement=listen)[1].proven
+    assert heard[-1] == pytest.approx((ENERGIES[0], ENERGIES[0]))
 
 
 def test_errors_and_interrupts_cross_the_boundary(api):

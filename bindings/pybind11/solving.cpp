@@ -82,7 +82,56 @@ struct Options : qb_options {
     }
 };
 
-py::tuple solve(const Problem &problem, Options options, std::optional<In<int8_t>> initial) {
+// Python's side of the C callbacks. An exception ends the search, and is handed back with its
+// states.
+struct Hooks {
+    py::object on_poll, on_improvement, raised;
+    Size n;
+
+    template <class Work> int guarded(Work work) {
+        py::gil_scoped_acquire acquired;
+        try {
+            return !raised.is_none() || work();
+        } catch (py::error_already_set &error) {
+            raised = error.value();
+            if (error.trace())
+                PyException_SetTraceback(raised.ptr(), error.trace().ptr());
+            return 1;
+        }
+    }
+
+    static int poll(void *context) {
+        Hooks &self = *static_cast<Hooks *>(context);
+        return self.guarded([&] {
+            if (PyErr_CheckSignals())
+                throw py::error_already_set();
+            if (!self.on_poll.is_none())
+                self.on_poll();
+            return false;
+        });
+    }
+
+    static int improved(void *context, const int8_t *state, double energy) {
+        Hooks &self = *static_cast<Hooks *>(context);
+        return self.guarded([&] {
+            return bool(py::bool_(self.on_improvement(Out<int8_t>(self.n, state), energy)));
+        });
+    }
+};
+
+// An interrupted search still has states, so it is no error here.
+qb_status solve_or_stop(const qb_problem *problem, const qb_options *options, int8_t *states,
+                        double *energies, qb_outcome *outcome, qb_error *error) {
+    qb_status status = qb_solve(problem, options, states, energies, outcome, error);
+    return status == QB_INTERRUPTED ? QB_OK : status;
+}
+
+py::tuple solve(const Problem &problem, Options options, std::optional<In<int8_t>> initial,
+                py::object on_poll, py::object on_improvement) {
+    Hooks hooks{on_poll, on_improvement, py::none(), problem.n()};
+    options.poll = Hooks::poll;
+    options.on_improvement = on_improvement.is_none() ? nullptr : Hooks::improved;
+    options.poll_context = options.improvement_context = &hooks;
     if (initial) {
         expect(*initial, {ANY, problem.n()}, "initial_states");
         options.num_initial_states = narrow(initial->shape(0));
@@ -97,13 +146,22 @@ py::tuple solve(const Problem &problem, Options options, std::optional<In<int8_t
         options.marginals =
             marginals.emplace(problem.n() + qb_problem_num_couplings(problem.handle.get()))
                 .mutable_data();
+    py::object restarts = py::none();
+    if (options.method == QB_TABU) {
+        Out<int64_t> counts(reads);
+        options.restart_counts = counts.mutable_data();
+        restarts = counts;
+    }
     qb_outcome outcome;
-    call(qb_solve, problem.handle.get(), &options, states.mutable_data(), found.mutable_data(),
+    call(solve_or_stop, problem.handle.get(), &options, states.mutable_data(), found.mutable_data(),
          &outcome);
-    if (outcome.num_reads == reads)
-        return py::make_tuple(states, found, outcome, marginals);
-    py::slice written(0, outcome.num_reads, 1);
-    return py::make_tuple(states[written], found[written], outcome, marginals);
+    auto written = [&](py::object rows) -> py::object {
+        return outcome.num_reads == reads || rows.is_none()
+                   ? rows
+                   : py::object(rows[py::slice(0, outcome.num_reads, 1)]);
+    };
+    return py::make_tuple(written(states), written(found), outcome, marginals, written(restarts),
+                          hooks.raised);
 }
 
 py::tuple solve_batch(In<double> matrices, std::optional<In<double>> linear, Options options,
@@ -154,7 +212,8 @@ void bind_solving(py::module_ &module) {
         .value("TREE_LOWEST", QB_TREE_LOWEST)
         .value("TREE_SAMPLE", QB_TREE_SAMPLE)
         .value("BRANCH", QB_BRANCH)
-        .value("EXACT", QB_EXACT);
+        .value("EXACT", QB_EXACT)
+        .value("AUTO", QB_AUTO);
 
 #define RESULT(name) def_readonly(#name, &qb_outcome::name)
     py::class_<qb_outcome>(module, "Outcome")
@@ -165,6 +224,8 @@ void bind_solving(py::module_ &module) {
         .RESULT(transverse_field)
         .RESULT(log_partition)
         .RESULT(num_nodes)
+        .RESULT(effort)
+        .RESULT(num_presolved)
         .def_property_readonly("beta_range", [](const qb_outcome &o) {
             return std::array{o.beta_range[0], o.beta_range[1]};
         });
@@ -189,6 +250,8 @@ void bind_solving(py::module_ &module) {
         .FIELD(beta)
         .FIELD(max_memory)
         .FIELD(max_nodes)
+        .FIELD(effort)
+        .FIELD(read_target)
         .FIELD(schedule)
         .FIELD(field_schedule)
         .FIELD(order)

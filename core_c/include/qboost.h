@@ -93,12 +93,14 @@ typedef enum qb_method {
     QB_TREE_LOWEST = 3,   /* the num_reads lowest states, by dynamic programming */
     QB_TREE_SAMPLE = 4,   /* exact Boltzmann samples, by dynamic programming */
     QB_BRANCH = 5,        /* one ground state, by branch and bound */
-    QB_EXACT = 6          /* one ground state, by whichever of the exact methods suits */
+    QB_EXACT = 6,         /* one ground state, by whichever of the exact methods suits */
+    QB_AUTO = 7           /* one state, the lowest that presolve and a mix of methods can find */
 } qb_method;
 
-/* Start from qb_options_defaults. A field is ignored by the methods that it does not name. */
+/* Start from qb_options_defaults. A field is ignored by the methods that it does not name. New
+ * fields go at the end, and a program built with an older header gets their defaults. */
 typedef struct qb_options {
-    size_t size; /* sizeof(qb_options), to catch a header that does not match the library */
+    size_t size; /* sizeof(qb_options) in the caller's header */
     qb_method method;
     int32_t num_reads;    /* independent runs; default 1 */
     int32_t num_threads;  /* default 1 */
@@ -141,9 +143,28 @@ typedef struct qb_options {
 
     /* Branch and bound: gives up, unproven, after about this many nodes; default infinity. */
     double max_nodes;
+
+    /* QB_AUTO: the work to spend, counted in operations and so the same on every run. One unit
+     * takes roughly a second of one core. Negative, the default, sets no limit if there is a time
+     * limit, and is otherwise a short effort that follows the size of the problem. */
+    double effort;
+
+    /* QB_AUTO: called on the calling thread with each state that is lower than all before it.
+     * Non-zero ends the search, which still succeeds. qb_solve_batch does not call it. */
+    int (*on_improvement)(void *context, const int8_t *state, double energy);
+    void *improvement_context;
+
+    /* Tabu search. */
+    double read_target;      /* ends a read that is this low, but no other; default -infinity */
+    int64_t *restart_counts; /* if not NULL, gets the number of restarts behind each row */
 } qb_options;
 
+/* Sets the first `size` bytes of the options to their defaults. */
+void qb_options_init(qb_options *options, size_t size, qb_method method);
+
+/* The function serves programs built with version 0.2, and knows the fields up to max_nodes. */
 void qb_options_defaults(qb_options *options, qb_method method);
+#define qb_options_defaults(options, method) qb_options_init(options, sizeof(qb_options), method)
 
 typedef struct qb_outcome {
     int32_t num_reads; /* rows written: fewer than asked for if the search ended early */
@@ -155,9 +176,14 @@ typedef struct qb_outcome {
     double transverse_field; /* path integral: the first of a fitted schedule */
     double log_partition;    /* QB_TREE_SAMPLE: log Z, offset included */
     double num_nodes;        /* branch and bound */
+
+    /* These are written only if the options have `effort`, so an older program needs no room. */
+    double effort;         /* QB_AUTO: the work spent */
+    int32_t num_presolved; /* QB_AUTO: variables that presolve settled or removed */
 } qb_outcome;
 
-/* Writes up to num_reads states (n values each) and their double-precision energies. */
+/* Writes up to num_reads states (n values each) and their double-precision energies. After
+ * QB_INTERRUPTED, the outcome still counts the rows that hold the states reached so far. */
 qb_status qb_solve(const qb_problem *problem, const qb_options *options, int8_t *states,
                    double *energies, qb_outcome *outcome, qb_error *error);
 

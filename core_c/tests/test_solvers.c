@@ -5,7 +5,7 @@ enum {
 };
 
 static const qb_method heuristics[] = {QB_TABU, QB_ANNEAL, QB_PATH_INTEGRAL};
-static const qb_method exact[] = {QB_TREE_LOWEST, QB_BRANCH, QB_EXACT};
+static const qb_method exact[] = {QB_TREE_LOWEST, QB_BRANCH, QB_EXACT, QB_AUTO};
 static model m;
 static int8_t states[READS * MOST], again[READS * MOST];
 static double energies[READS];
@@ -153,6 +153,43 @@ static void bad_options_are_refused(void) {
     qb_problem_free(problem);
 }
 
+/* What a program built with version 0.2 does: its structs end where that header's did. */
+static void older_options_are_accepted(void) {
+    qb_problem *problem = random_model(&m, QB_SPIN, 8, 1);
+    qb_options options;
+    memset(&options, 0x55, sizeof options);
+    memset(&outcome, 0x55, sizeof outcome);
+    (qb_options_defaults)(&options, QB_AUTO);
+    CHECK(options.size == offsetof(qb_options, effort));
+    OK(qb_solve, problem, &options, states, energies, &outcome);
+    CLOSE(energies[0], ground_energy(&m));
+    CHECK(outcome.proven && outcome.num_presolved == 0x55555555);
+    CHECK(((unsigned char *)&options)[options.size] == 0x55);
+    options.size = sizeof options + 8;
+    REFUSED("no newer", qb_solve, problem, &options, states, energies, &outcome);
+    qb_problem_free(problem);
+}
+
+/* Exactly one of the bits is set, on pain of a penalty that 32 bits cannot hold beside the rest. */
+static void a_penalty_erases_nothing(qb_method method) {
+    enum {
+        N = 9
+    };
+    qb_problem_free(random_model(&m, QB_BINARY, N, 1));
+    for (int k = 0; k < N * N; k++)
+        m.matrix[k] += k / N == k % N ? -1e10 : 1e10;
+    qb_problem *problem;
+    OK(qb_problem_from_dense, QB_BINARY, N, m.matrix, m.offset, &problem);
+    qb_options options = options_for(method);
+    options.num_steps = 100;
+    OK(qb_solve, problem, &options, states, energies, &outcome);
+    double lowest = INFINITY;
+    for (int read = 0; read < outcome.num_reads; read++)
+        lowest = fmin(lowest, energies[read]);
+    CHECK(fabs(lowest - ground_energy(&m)) < 1e-4);
+    qb_problem_free(problem);
+}
+
 static void run_tests(void) {
     for (size_t k = 0; k < sizeof heuristics / sizeof *heuristics; k++) {
         for (int trial = 0; trial < 26; trial++)
@@ -173,4 +210,8 @@ static void run_tests(void) {
     exact_methods_agree();
     long_rings_of_slices();
     bad_options_are_refused();
+    older_options_are_accepted();
+    a_penalty_erases_nothing(QB_TABU);
+    a_penalty_erases_nothing(QB_ANNEAL);
+    a_penalty_erases_nothing(QB_AUTO);
 }

@@ -1,4 +1,4 @@
-# These mirror qboost.h. The library refuses options of the wrong size.
+# These mirror qboost.h. A newer library accepts them, and an older one refuses them.
 mutable struct Options
     size::Csize_t
     method::Cint
@@ -27,6 +27,11 @@ mutable struct Options
     max_memory::Float64
     marginals::Ptr{Float64}
     max_nodes::Float64
+    effort::Float64
+    on_improvement::Ptr{Cvoid}
+    improvement_context::Ptr{Cvoid}
+    read_target::Float64
+    restart_counts::Ptr{Int64}
     Options() = new()
 end
 
@@ -40,9 +45,11 @@ struct Outcome
     transverse_field::Float64
     log_partition::Float64
     num_nodes::Float64
+    effort::Float64
+    num_presolved::Int32
 end
 
-const SOLVERS = (:tabu, :anneal, :quantum, :lowest, :boltzmann, :branch, :exact)
+const SOLVERS = (:tabu, :anneal, :quantum, :lowest, :boltzmann, :branch, :exact, :auto)
 const LIBRARY = Ref(C_NULL)
 
 function c_function(name::Symbol)
@@ -52,7 +59,9 @@ function c_function(name::Symbol)
             error("libqboost was not found: install it, or set LIBQBOOST to its path")
         LIBRARY[] = handle
     end
-    return dlsym(LIBRARY[], name)
+    found = dlsym(LIBRARY[], name; throw_error=false)
+    found === nothing && error("this libqboost is older than the Julia package: it has no $name")
+    return found
 end
 
 "Calls `f` with room for a message, and throws that message if the status is not 0."
@@ -67,8 +76,8 @@ function options_for(solver::Symbol, settings)
     solver in SOLVERS || throw(ArgumentError("solver must be one of $SOLVERS, not $solver"))
     options = Options()
     method = findfirst(==(solver), SOLVERS) - 1
-    @ccall $(c_function(:qb_options_defaults))(options::Ref{Options}, method::Cint)::Cvoid
-    options.size == sizeof(Options) || error("this libqboost is from another release")
+    @ccall $(c_function(:qb_options_init))(options::Ref{Options}, sizeof(Options)::Csize_t,
+        method::Cint)::Cvoid
     for (name, value) in settings
         plain = hasfield(Options, name) && fieldtype(Options, name) <: Real
         plain && name ∉ (:size, :method, :num_initial_states) ||
@@ -87,10 +96,12 @@ add up to couplings. Returns `(; states, energies, proven, timed_out, log_partit
 in each column.
 
 # Keywords
-- `solver=:anneal`: or `:tabu`, `:quantum` (simulated), `:exact`, `:branch`, `:lowest`, `:boltzmann`
+- `solver=:anneal`: or `:auto`, `:tabu`, `:quantum` (simulated), `:exact`, `:branch`, `:lowest`,
+  `:boltzmann`
+- `callback`: with `:auto`, called as `callback(state, energy)` for each improvement; `true` stops
 - `spin=false`: variables are ±1 rather than 0 or 1
 - `offset=0`, `num_sweeps=1000`, `rng`, `initial_states` (a column each), `betas`, `fields`
-- any number in `qb_options`, such as `num_reads`, `num_threads`, `time_limit` or `target_energy`
+- any number in `qb_options`, such as `num_reads`, `num_threads`, `time_limit` or `effort`
 """
 function solve(matrix::AbstractMatrix; spin::Bool=false, offset::Real=0, kwargs...)
     n = size(matrix, 1)
@@ -125,8 +136,25 @@ function solve_and_free(problem, n; kwargs...)
     end
 end
 
+"A caller's callback. What it throws must not unwind through C, so it is kept for later."
+mutable struct Listener
+    callback::Any
+    n::Int
+    thrown::Any
+end
+
+function on_improvement(context::Ptr{Cvoid}, state::Ptr{Int8}, energy::Float64)::Cint
+    listener = unsafe_pointer_to_objref(context)::Listener
+    try
+        return listener.callback(copy(unsafe_wrap(Array, state, listener.n)), energy) === true
+    catch thrown
+        listener.thrown = thrown
+        return true
+    end
+end
+
 function run_solver(problem, n; solver::Symbol=:anneal, num_sweeps::Integer=1000,
-                    rng::AbstractRNG=default_rng(), betas=(), fields=(),
+                    rng::AbstractRNG=default_rng(), betas=(), fields=(), callback=nothing,
                     initial_states::AbstractMatrix=zeros(Int8, n, 0), settings...)
     seed = rand(rng, UInt64)
     options = options_for(solver, pairs((; num_steps=num_sweeps, seed, settings...)))
@@ -138,7 +166,12 @@ function run_solver(problem, n; solver::Symbol=:anneal, num_sweeps::Integer=1000
     reads = max(options.num_reads, 0)
     states, energies = Matrix{Int8}(undef, n, reads), Vector{Float64}(undef, reads)
     outcome = Ref{Outcome}()
-    GC.@preserve initial schedule transverse checked() do message
+    listener = Listener(callback, n, nothing)
+    if callback !== nothing
+        options.on_improvement = @cfunction(on_improvement, Cint, (Ptr{Cvoid}, Ptr{Int8}, Float64))
+        options.improvement_context = pointer_from_objref(listener)
+    end
+    GC.@preserve initial schedule transverse listener checked() do message
         options.num_initial_states, options.initial_states = size(initial, 2), pointer(initial)
         if !isempty(schedule)
             options.num_steps, options.betas = length(schedule), pointer(schedule)
@@ -148,6 +181,7 @@ function run_solver(problem, n; solver::Symbol=:anneal, num_sweeps::Integer=1000
             states::Ptr{Int8}, energies::Ptr{Float64}, outcome::Ptr{Outcome},
             message::Ptr{UInt8})::Cint
     end
+    listener.thrown === nothing || throw(listener.thrown)
     (; num_reads, proven, timed_out, log_partition) = outcome[]
     return (; states=states[:, 1:num_reads], energies=energies[1:num_reads], proven=proven != 0,
             timed_out=timed_out != 0, log_partition)

@@ -2,12 +2,16 @@
     rng, n = Xoshiro(6), 8
     Q = randn(rng, n, n)
     energies = sort([x' * Q * x + 2 for x in (digits(k; base=2, pad=n) for k in 0:(2^n - 1))])
-    for solver in (:tabu, :anneal, :quantum, :branch, :exact)
+    for solver in (:tabu, :anneal, :quantum, :branch, :exact, :auto)
         found = solve(Q; solver, offset=2, num_reads=8, num_threads=2, rng)
         @test minimum(found.energies) ≈ energies[1]
         @test found.energies ≈ [x' * Q * x + 2 for x in eachcol(found.states)]
-        @test found.proven == (solver in (:branch, :exact))
+        @test found.proven == (solver in (:branch, :exact, :auto))
     end
+    heard = Float64[]
+    solve(Q; solver=:auto, effort=0.01, callback=(x, energy) -> push!(heard, x' * Q * x, energy))
+    @test heard[(end - 1):end] ≈ fill(energies[1] - 2, 2)
+    @test_throws "enough" solve(Q; solver=:auto, callback=(x, energy) -> error("enough"))
     @test solve(Q; solver=:lowest, offset=2, num_reads=5).energies ≈ energies[1:5]
     @test solve(Q; solver=:boltzmann, offset=2, beta=0.5).log_partition ≈
           log(sum(exp, -0.5 * energies))

@@ -20,6 +20,7 @@ def _settings(options: Namespace, sign: int) -> dict[str, Any]:
         ("--reads", "num_reads", options.reads),
         ("--sweeps", "num_sweeps", options.sweeps),
         ("--time-limit", "time_limit", options.time_limit),
+        ("--effort", "effort", options.effort),
         ("--target", "target_energy", options.target and sign * options.target),
     ):
         if value is not None and keyword not in sampler.keywords:
@@ -31,20 +32,42 @@ def _settings(options: Namespace, sign: int) -> dict[str, Any]:
 
 def _solve(instance: Instance, options: Namespace) -> dict[str, Any]:
     start = time.perf_counter()
-    samples = NAMED[options.solver]().sample(instance.problem, **_settings(options, instance.sign))
+    try:
+        samples = NAMED[options.solver]().sample(
+            instance.problem, **_settings(options, instance.sign)
+        )
+    except KeyboardInterrupt as interrupt:
+        if not hasattr(interrupt, "samples"):
+            raise
+        samples = interrupt.samples
+        samples.info["interrupted"] = True
     best = samples.record[samples.record.energy.argmin()]
     return {
         "format": instance.format,
         "sense": "minimum" if instance.sign > 0 else "maximum",
         "objective": instance.sign * float(best.energy) + 0.0,
         "proven": samples.info.get("proven", False),
+        "interrupted": samples.info.get("interrupted", False),
         "seconds": round(time.perf_counter() - start, 4),
         "variables": list(instance.labels),
         "state": best.sample.tolist(),
     }
 
 
+def _print(number: int, instance: Instance, found: dict[str, Any]) -> None:
+    labels, values = instance.labels, found["state"]
+    if not isinstance(labels, range):
+        values = [f"{label!r}={value}" for label, value in zip(labels, values, strict=True)]
+    print(f"problem {number}: {len(labels)} variables, read as {instance.format}")
+    proof = "proven" if found["proven"] else "best found, unproven"
+    proof += ", interrupted" if found["interrupted"] else ""
+    print(f"{found['sense']}: {found['objective']:.15g} ({proof}; {found['seconds']:.3g} s)")
+    print("state:", *values)
+
+
 def run(options: Namespace) -> None:
+    if options.solver is None:
+        options.solver = "auto" if options.reads is None and options.sweeps is None else "anneal"
     instances = read_problems(options.file, options.format)
     if options.problem is not None and not 1 <= options.problem <= len(instances):
         raise ValueError(f"--problem must be 1 to {len(instances)} for this file")
@@ -54,11 +77,7 @@ def run(options: Namespace) -> None:
         found = _solve(instance.maximised() if options.maximize else instance, options)
         if options.json:
             print(json.dumps({"problem": number, **found}, default=str))
-            continue
-        labels, values = instance.labels, found["state"]
-        if not isinstance(labels, range):
-            values = [f"{label!r}={value}" for label, value in zip(labels, values, strict=True)]
-        print(f"problem {number}: {len(labels)} variables, read as {instance.format}")
-        proof = "proven" if found["proven"] else "best found, unproven"
-        print(f"{found['sense']}: {found['objective']:.15g} ({proof}; {found['seconds']:.3g} s)")
-        print("state:", *values)
+        else:
+            _print(number, instance, found)
+        if found["interrupted"]:
+            raise KeyboardInterrupt

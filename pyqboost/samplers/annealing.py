@@ -1,6 +1,7 @@
 """Simulated annealing, thermal and quantum."""
 
 import time
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,16 +11,46 @@ from pyqboost._arguments import check_integer, check_real, seed_value, thread_co
 from pyqboost._types import Floats
 from pyqboost.problems import Problem, QuboBatch
 from pyqboost.problems.labelled import Labels
-from pyqboost.samplers.base import Answer, HeuristicSampler, Settings
+from pyqboost.samplers.base import Answer, HeuristicSampler, Settings, joined, solve
 
 _SPACINGS: dict[str, Any] = {"geometric": np.geomspace, "linear": np.linspace}
 _MOST_STEPS = 10**8
 _FIRST_SWEEPS = 32
 
 
-def _joined(answers: list[Answer]) -> Answer:
-    states = np.concatenate([answer.states for answer in answers])
-    return Answer(states, np.concatenate([a.energies for a in answers]), answers[-1].outcome)
+def check_schedule(name: str, values: Any) -> Floats:
+    schedule = np.asarray(values, dtype=np.float64)
+    if schedule.ndim != 1 or not (schedule >= 0).all():
+        raise ValueError(f"{name} must be a sequence of numbers that are not negative")
+    return schedule
+
+
+def betas_of(settings: Settings, name: str, steps: int) -> Floats | None:
+    """The schedule given in full under `name`, or by its range; None if there is neither."""
+    spacing = settings.get("beta_schedule_type", "geometric")
+    if name in settings:
+        betas = check_schedule(name, settings[name])
+        if "num_sweeps" in settings and steps != len(betas):
+            raise ValueError(f"num_sweeps must be num_sweeps_per_beta times the length of {name}")
+        return betas
+    if spacing not in _SPACINGS:
+        raise ValueError(f"beta_schedule_type must be geometric, linear, or custom with {name}")
+    if "beta_range" not in settings:
+        return None
+    if np.shape(settings["beta_range"]) != (2,):
+        raise ValueError("beta_range must be two numbers")
+    first, last = (check_real("beta_range", beta) for beta in settings["beta_range"])
+    if first + last == np.inf or (spacing == "geometric" and not first * last):
+        raise ValueError("beta_range must be finite and, for a geometric schedule, above zero")
+    check_integer("num_sweeps, with a beta_range,", steps, 0, _MOST_STEPS)
+    return np.array([last]) if steps == 1 else _SPACINGS[spacing](first, last, steps)
+
+
+def _is_last(answer: Answer, target: float, interrupt: Callable[[], object]) -> bool:
+    if answer.raised is not None or interrupt():
+        return True
+    lowest = float(answer.energies.min())
+    return lowest <= target + 1e-14 * abs(lowest)
 
 
 class _Annealer(HeuristicSampler):
@@ -34,29 +65,13 @@ class _Annealer(HeuristicSampler):
     _schedule_keyword: str
     _reads_at_once: int
 
-    def _betas(self, settings: Settings, steps: int) -> Floats | None:
-        """The caller's schedule, or None for one fitted to the problem."""
-        name, spacing = self._schedule_keyword, settings.get("beta_schedule_type", "geometric")
-        if name in settings:
-            betas = np.asarray(settings[name], dtype=np.float64)
-            if betas.ndim != 1 or not (betas >= 0).all():
-                raise ValueError(f"{name} must be a sequence of numbers that are not negative")
-            if "num_sweeps" in settings and steps != len(betas):
-                raise ValueError(
-                    f"num_sweeps must be num_sweeps_per_beta times the length of {name}"
-                )
-            return betas
-        if spacing not in _SPACINGS:
-            raise ValueError(f"beta_schedule_type must be geometric, linear, or custom with {name}")
-        if "beta_range" not in settings:
-            return None
-        if np.shape(settings["beta_range"]) != (2,):
-            raise ValueError("beta_range must be two numbers")
-        first, last = (check_real("beta_range", beta) for beta in settings["beta_range"])
-        if first + last == np.inf or (spacing == "geometric" and not first * last):
-            raise ValueError("beta_range must be finite and, for a geometric schedule, above zero")
-        check_integer("num_sweeps, with a beta_range,", steps, 0, _MOST_STEPS)
-        return np.array([last]) if steps == 1 else _SPACINGS[spacing](first, last, steps)
+    @property
+    def parameters(self) -> dict[str, list[str]]:
+        return super().parameters | {"beta_schedule_type": ["beta_schedule_options"]}
+
+    @property
+    def properties(self) -> dict[str, Any]:
+        return {"beta_schedule_options": ("linear", "geometric", "custom")}
 
     def _configure(self, options: _core.Options, settings: Settings) -> None:
         sweeps = check_integer("num_sweeps", settings.get("num_sweeps", 1000), 0, 2**62)
@@ -66,21 +81,29 @@ class _Annealer(HeuristicSampler):
         if sweeps % each and ("num_sweeps" in settings or self._schedule_keyword not in settings):
             raise ValueError("num_sweeps must be a multiple of num_sweeps_per_beta")
         options.num_steps, options.sweeps_per_step = sweeps // each, each
-        options.schedule = self._betas(settings, sweeps // each)
+        options.schedule = betas_of(settings, self._schedule_keyword, sweeps // each)
 
     def _run(self, problem: Problem, labels: Labels, settings: Settings) -> Answer:
-        if "interrupt_function" in settings:
-            return self._read_by_read(problem, labels, settings)
-        if "time_limit" in settings and labels:
-            efforts = ("num_reads", "initial_states", "num_sweeps", "num_sweeps_per_beta")
-            if settings.keys().isdisjoint((*efforts, self._schedule_keyword)):
-                return self._until_the_limit(problem, labels, settings)
-        return super()._run(problem, labels, settings)
-
-    def _read_by_read(self, problem: Problem, labels: Labels, settings: Settings) -> Answer:
-        interrupt = settings.pop("interrupt_function")
+        interrupt = settings.get("interrupt_function", bool)
         if not callable(interrupt):
             raise TypeError("interrupt_function must be callable")
+        efforts = ("num_reads", "initial_states", "num_sweeps", "num_sweeps_per_beta")
+        if (
+            settings.get("time_limit", np.inf) != np.inf
+            and labels
+            and settings.keys().isdisjoint((*efforts, self._schedule_keyword))
+        ):
+            answer = self._until_the_limit(problem, labels, settings, interrupt)
+        elif "interrupt_function" in settings:
+            answer = self._read_by_read(problem, labels, settings, interrupt)
+        else:
+            answer = super()._run(problem, labels, settings)
+        answer.info["beta_schedule_type"] = settings.get("beta_schedule_type", "geometric")
+        return answer
+
+    def _read_by_read(
+        self, problem: Problem, labels: Labels, settings: Settings, interrupt: Callable[[], object]
+    ) -> Answer:
         initial = self._initial_states(problem, labels, settings)
         options = self._options(settings)
         reads, options.num_reads = options.num_reads, 1
@@ -89,14 +112,15 @@ class _Annealer(HeuristicSampler):
         for read in range(reads):
             options.seed = int(seeds.integers(2**63))
             own = None if initial is None else initial[read : read + 1]
-            answers.append(Answer(*_core.solve(problem.handle, options, own)))
+            answers.append(answer := solve(problem, options, own))
             options.time_limit = deadline - time.monotonic()
-            on_target = answers[-1].energies[0] <= options.target_energy
-            if interrupt() or on_target or options.time_limit <= 0:
+            if _is_last(answer, options.target_energy, interrupt) or options.time_limit <= 0:
                 break
-        return _joined(answers)
+        return joined(answers)
 
-    def _until_the_limit(self, problem: Problem, labels: Labels, settings: Settings) -> Answer:
+    def _until_the_limit(
+        self, problem: Problem, labels: Labels, settings: Settings, interrupt: Callable[[], object]
+    ) -> Answer:
         """Ever longer anneals, the last of which is sized to end just before the limit."""
         deadline = time.monotonic() + check_real("time_limit", settings["time_limit"])
         seeds = np.random.default_rng(seed_value(settings.get("seed")))
@@ -110,9 +134,12 @@ class _Annealer(HeuristicSampler):
             answers.append(answer := super()._run(problem, labels, settings))
             now = time.monotonic()
             room = 0.9 * (deadline - now) / max(now - start, 1e-6)
-            if room < 0.5 or answer.energies.min() <= target + 1e-14 * abs(answer.energies.min()):
-                return _joined(answers)
+            if _is_last(answer, target, interrupt) or room < 0.5:
+                return joined(answers)
             sweeps = int(sweeps * (2 if room > 6 else room)) + 1
+
+    def _info(self, answer: Answer, problem: Problem, labels: Labels) -> dict[str, Any]:
+        return super()._info(answer, problem, labels) | {"beta_range": answer.outcome.beta_range}
 
     def _batch_defaults(self, batch: QuboBatch) -> Settings:
         if self._schedule_keyword in self.defaults:
@@ -143,11 +170,13 @@ class SimulatedAnnealingSampler(_Annealer):
     initial_states_generator : {"random", "tile", "none"}, default="random"
         What the reads beyond the initial states start from; "none" makes them an error.
     time_limit : float, optional
-        Seconds. Given alone, with no number of reads or sweeps, all of it is used.
+        Seconds. Given alone, with no number of reads or sweeps, all of it is used. An anneal that
+        is too long for it skips sweeps, so that it still ends cold.
     target_energy : float, optional
         Stop once a read is this low. The offset is included.
     interrupt_function : callable, optional
         Called after each read; a true result ends the call. Reads then run one at a time.
+        With a time limit alone, it is called after each of the ever longer anneals.
     seed : int, optional
     n_jobs : int, optional
         Threads. The samples do not depend on it, unless a time limit or a target ends the call.
@@ -165,6 +194,11 @@ class SimulatedAnnealingSampler(_Annealer):
         "proposal_acceptance_criteria",
         "randomize_order",
     }
+    positional = (
+        *("beta_range", "num_reads", "num_sweeps", "num_sweeps_per_beta", "beta_schedule_type"),
+        *("seed", "interrupt_function", "beta_schedule", "initial_states"),
+        *("initial_states_generator", "randomize_order", "proposal_acceptance_criteria"),
+    )
     _schedule_keyword, _reads_at_once = "beta_schedule", 32
 
     def _configure(self, options: _core.Options, settings: Settings) -> None:
@@ -174,12 +208,6 @@ class SimulatedAnnealingSampler(_Annealer):
             if rule not in ("metropolis", "gibbs"):
                 raise ValueError("proposal_acceptance_criteria must be 'Metropolis' or 'Gibbs'")
             options.heat_bath = rule == "gibbs"
-
-    def _info(self, answer: Answer, problem: Problem, labels: Labels) -> dict[str, Any]:
-        return {
-            "timed_out": bool(answer.outcome.timed_out),
-            "beta_range": answer.outcome.beta_range,
-        }
 
 
 class PathIntegralAnnealingSampler(_Annealer):
@@ -246,9 +274,7 @@ initial_states_generator, time_limit, target_energy, interrupt_function, seed, n
 
     def _info(self, answer: Answer, problem: Problem, labels: Labels) -> dict[str, Any]:
         outcome = answer.outcome
-        return {
-            "timed_out": bool(outcome.timed_out),
+        return super()._info(answer, problem, labels) | {
             "num_slices": outcome.num_slices,
-            "beta_range": outcome.beta_range,
             "transverse_field": outcome.transverse_field,
         }

@@ -13,12 +13,14 @@ from pyqboost._types import Floats, States
 from pyqboost.problems import QuboBatch
 from pyqboost.problems.labelled import as_bqm
 from pyqboost.samplers.annealing import PathIntegralAnnealingSampler, SimulatedAnnealingSampler
-from pyqboost.samplers.base import ArraySampler
+from pyqboost.samplers.automatic import AutoSampler
+from pyqboost.samplers.base import ArraySampler, BatchSampler
 from pyqboost.samplers.exact import ExactSolver
 from pyqboost.samplers.samples import states_of
 from pyqboost.samplers.tabu import TabuSampler
 
 NAMED = {
+    "auto": AutoSampler,
     "tabu": TabuSampler,
     "anneal": SimulatedAnnealingSampler,
     "quantum": PathIntegralAnnealingSampler,
@@ -94,6 +96,17 @@ def session_of(solver: Any) -> AbstractContextManager[None]:
     return solver.session() if isinstance(solver, ArraySampler) else nullcontext()
 
 
+def _takes_batches(sampler: Any) -> bool:
+    """A class that overrides `sample` but not `sample_batch` expects the first to be called."""
+    if not isinstance(sampler, BatchSampler):
+        return False
+    for owner in (sampler, *type(sampler).__mro__):
+        own = getattr(owner, "__dict__", {})
+        if "sample_batch" in own or "sample" in own:
+            return "sample_batch" in own
+    return False
+
+
 def batch_solver(solver: Any, n_jobs: int | None = None) -> BatchSolver:
     """Check `solver` once, and return the function that runs it."""
     if isinstance(solver, str) and solver == "neal":
@@ -115,8 +128,7 @@ def batch_solver(solver: Any, n_jobs: int | None = None) -> BatchSolver:
         solver = NAMED[solver]()
     if isinstance(solver, type) or not callable(getattr(solver, "sample", None)):
         raise TypeError(f"solver must be a name or a dimod sampler instance, not {solver!r}")
-    # A subclass from elsewhere that has its own `sample` expects it to be called.
-    if isinstance(solver, ArraySampler) and solver.sample.__module__.startswith("pyqboost."):
+    if _takes_batches(solver):
         threads = {} if n_jobs is None else {"n_jobs": thread_count(n_jobs)}
         return lambda batch, seed: solver.sample_batch(batch, seed=seed, **threads)
     return partial(_solve_dimod, solver, {})
@@ -131,9 +143,9 @@ def solve_batch(
     ----------
     batch : QuboBatch
     solver : str or dimod sampler, default="tabu"
-        "tabu", "anneal", "quantum" (simulated), "exact" or "neal". This package's samplers take the
-        arrays directly, and keywords through their constructors. Any other sampler is given every
-        problem before the first answer is read.
+        "tabu", "anneal", "quantum" (simulated), "exact", "auto" or "neal". This package's samplers
+        take keywords through their constructors. A `BatchSampler` is given the arrays, and any
+        other sampler every problem before the first answer is read.
     seed : int, optional
     n_jobs : int, optional
         Threads, which share out the problems.

@@ -8,8 +8,8 @@ import numpy as np
 from pyqboost import _core
 from pyqboost._arguments import seed_value
 from pyqboost.problems.labelled import numbered
+from pyqboost.samplers.base import KeywordSampler
 from pyqboost.samplers.standalone import (
-    StandaloneSampler,
     Stopwatch,
     scored_samples,
     starting_states,
@@ -17,7 +17,7 @@ from pyqboost.samplers.standalone import (
 )
 
 
-class SteepestDescentSolver(StandaloneSampler):
+class SteepestDescentSolver(KeywordSampler):
     """Flips whichever variable lowers the energy most, until none does.
 
     The record's `num_steps` counts each read's flips.

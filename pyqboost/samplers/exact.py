@@ -11,8 +11,26 @@ from pyqboost.problems.labelled import Labels
 from pyqboost.samplers.base import Answer, NativeSampler, Settings
 
 
+class _PairMarginals(dict[tuple[Any, Any], dict[tuple[int, int], float]]):
+    """Lists each pair once, and answers for it in either order."""
+
+    def __missing__(self, pair: tuple[Any, Any]) -> dict[tuple[int, int], float]:
+        if pair[::-1] not in self:
+            raise KeyError(pair)
+        return {(b, a): probability for (a, b), probability in self[pair[::-1]].items()}
+
+
 class _TreeSampler(NativeSampler):
     keywords = NativeSampler.keywords | {"num_reads", "elimination_order", "max_memory"}
+
+    @property
+    def parameters(self) -> dict[str, list[str]]:
+        return super().parameters | {"elimination_order": ["max_treewidth"]}
+
+    @property
+    def properties(self) -> dict[str, Any]:
+        """dwave-samplers' limit, for programs that read it. Here `max_memory` is the limit."""
+        return {"max_treewidth": 25}
 
     def _configure(self, options: _core.Options, settings: Settings) -> None:
         if "max_memory" in settings:
@@ -22,8 +40,8 @@ class _TreeSampler(NativeSampler):
 
     def _run(self, problem: Problem, labels: Labels, settings: Settings) -> Answer:
         if "elimination_order" in settings:
-            places = {label: place for place, label in enumerate(labels)}
-            order = [places.get(label, -1) for label in settings["elimination_order"]]
+            indices = {label: index for index, label in enumerate(labels)}
+            order = [indices.get(label, -1) for label in settings["elimination_order"]]
             if sorted(order) != list(range(len(labels))):
                 raise ValueError("elimination_order must hold each variable once")
             settings["elimination_order"] = order
@@ -57,6 +75,7 @@ class TreeDecompositionSolver(_TreeSampler):
     """
 
     method = _core.Method.TREE_LOWEST
+    positional = ("num_reads", "elimination_order")
 
     def _run(self, problem: Problem, labels: Labels, settings: Settings) -> Answer:
         if isinstance(settings.get("num_reads"), int) and len(labels) < 31:
@@ -70,9 +89,9 @@ class TreeDecompositionSolver(_TreeSampler):
 class TreeDecompositionSampler(_TreeSampler):
     """Exact samples of the Boltzmann distribution, with its marginals and log Z.
 
-    The sample set's `info` holds ``log_partition_function``, ``variable_marginals`` (the chance
-    that each variable is 1) and ``interaction_marginals`` (for each non-zero coupling, the chance
-    of each pair of values).
+    The sample set's `info` holds ``log_partition_function``, ``variable_marginals`` (the
+    probability that each variable is 1) and ``interaction_marginals`` (for each non-zero coupling,
+    in either order, the probability of each pair of values).
 
     Parameters
     ----------
@@ -91,6 +110,7 @@ class TreeDecompositionSampler(_TreeSampler):
     """
 
     method = _core.Method.TREE_SAMPLE
+    positional = ("num_reads", "elimination_order", "beta", "marginals", "seed")
     keywords = _TreeSampler.keywords | {"beta", "marginals"}
 
     def _configure(self, options: _core.Options, settings: Settings) -> None:
@@ -106,14 +126,16 @@ class TreeDecompositionSampler(_TreeSampler):
         ones, both = np.split(answer.marginals, [len(labels)])
         _, rows, columns, _ = problem.terms()
         first, second = ones[rows] - both, ones[columns] - both
-        chances = np.column_stack([1 - first - second - both, first, second, both]).clip(0, 1)
+        probabilities = np.column_stack([1 - first - second - both, first, second, both]).clip(0, 1)
         low, names = -1 if problem.handle.spin else 0, list(labels)
         values = (low, low), (1, low), (low, 1), (1, 1)
         info["variable_marginals"] = dict(zip(names, ones.clip(0, 1).tolist(), strict=True))
-        info["interaction_marginals"] = {
-            (names[i], names[j]): dict(zip(values, own, strict=True))
-            for i, j, own in zip(rows.tolist(), columns.tolist(), chances.tolist(), strict=True)
-        }
+        info["interaction_marginals"] = _PairMarginals(
+            ((names[i], names[j]), dict(zip(values, own, strict=True)))
+            for i, j, own in zip(
+                rows.tolist(), columns.tolist(), probabilities.tolist(), strict=True
+            )
+        )
         return info
 
 

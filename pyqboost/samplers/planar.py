@@ -17,7 +17,8 @@ from pyqboost import _core
 from pyqboost._types import Flags, Floats, Integers, States
 from pyqboost.problems import Problem
 from pyqboost.problems.labelled import Labels, numbered
-from pyqboost.samplers.standalone import StandaloneSampler, scored_samples
+from pyqboost.samplers.base import KeywordSampler
+from pyqboost.samplers.standalone import scored_samples
 
 
 def _components(size: int, rows: Integers, columns: Integers) -> Integers:
@@ -116,7 +117,7 @@ def _points(pos: Mapping[Any, Any], labels: Labels) -> Floats:
         raise ValueError(f"pos must give each variable an (x, y): {error!r}") from None
 
 
-class PlanarGraphSolver(StandaloneSampler):
+class PlanarGraphSolver(KeywordSampler):
     """A proven ground state of an Ising problem on a planar graph, in polynomial time.
 
     Fields are allowed only where one more spin, coupled to each variable that has a field, would

@@ -7,14 +7,13 @@ import dimod
 import numpy as np
 
 from pyqboost import _core
-from pyqboost._arguments import check_integer, check_real, seed_value
+from pyqboost._arguments import check_integer, seed_value
 from pyqboost._types import Array, Floats, States
 from pyqboost.problems import Problem
 from pyqboost.problems.labelled import Labels, numbered
-from pyqboost.samplers.annealing import SimulatedAnnealingSampler
+from pyqboost.samplers.annealing import SimulatedAnnealingSampler, betas_of, check_schedule
+from pyqboost.samplers.base import KeywordSampler, Settings
 from pyqboost.samplers.standalone import (
-    Settings,
-    StandaloneSampler,
     Stopwatch,
     scored_samples,
     starting_states,
@@ -27,7 +26,6 @@ _MOVES = {
     "metropolisnonergodic": _core.RotorMove.FLIP,
     "gibbsnonergodic": _core.RotorMove.GIBBS,
 }
-_SPACINGS: dict[str, Any] = {"geometric": np.geomspace, "linear": np.linspace}
 _SCHEDULE_KEYWORDS = ("beta_range", "Hp_field", "Hd_field")
 _HALF_TURN = 128
 _UP_PROBABILITIES = (1 + np.cos(np.arange(256) * np.pi / _HALF_TURN)).astype(np.float32) / 2
@@ -54,13 +52,6 @@ def _initial_angles(
     return _poles(_measured(given, random)) if settings["project_states"][0] else given
 
 
-def _sequence(name: str, values: Any) -> Floats:
-    array = np.asarray(values, dtype=np.float64)
-    if array.ndim != 1 or not (array >= 0).all():
-        raise ValueError(f"{name} must be a sequence of numbers that are not negative")
-    return array
-
-
 def _fitted_range(ising: Problem, seed: int) -> list[float]:
     hot, cold = (
         SimulatedAnnealingSampler().sample(ising, num_sweeps=2, seed=seed).info["beta_range"]
@@ -75,25 +66,13 @@ def _fitted_range(ising: Problem, seed: int) -> list[float]:
 
 def _betas(ising: Problem, settings: Settings, each: int, seed: int) -> Floats:
     """The schedule. A fitted range is left in the settings."""
-    spacing = settings.setdefault("beta_schedule_type", "geometric")
+    settings.setdefault("beta_schedule_type", "geometric")
     sweeps = check_integer("num_sweeps", settings.get("num_sweeps", 100 * each), 0, 10**8 * each)
-    if "Hp_field" in settings:
-        betas = _sequence("Hp_field", settings["Hp_field"])
-        if "num_sweeps" in settings and sweeps != each * len(betas):
-            raise ValueError("num_sweeps must be num_sweeps_per_beta times the length of Hp_field")
-        return betas
-    if spacing not in _SPACINGS:
-        raise ValueError("beta_schedule_type must be geometric, linear, or custom with Hp_field")
     if sweeps % each:
         raise ValueError("num_sweeps must be a multiple of num_sweeps_per_beta")
-    if "beta_range" not in settings:
+    while (betas := betas_of(settings, "Hp_field", sweeps // each)) is None:
         settings["beta_range"] = _fitted_range(ising, seed)
-    if np.shape(settings["beta_range"]) != (2,):
-        raise ValueError("beta_range must be two numbers")
-    first, last = (check_real("beta_range", beta) for beta in settings["beta_range"])
-    if first + last == np.inf or (spacing == "geometric" and not first * last):
-        raise ValueError("beta_range must be finite and, for a geometric schedule, above zero")
-    return np.array([last]) if sweeps == each else _SPACINGS[spacing](first, last, sweeps // each)
+    return betas
 
 
 def _schedule(ising: Problem, labels: Labels, settings: Settings, seed: int) -> Settings:
@@ -106,7 +85,7 @@ def _schedule(ising: Problem, labels: Labels, settings: Settings, seed: int) -> 
         )
     each = check_integer("num_sweeps_per_beta", settings.get("num_sweeps_per_beta", 1), 1)
     betas = _betas(ising, settings, each, seed)
-    drivers = _sequence("Hd_field", settings.get("Hd_field", np.zeros(len(betas))))
+    drivers = check_schedule("Hd_field", settings.get("Hd_field", np.zeros(len(betas))))
     if len(drivers) < len(betas):
         raise ValueError("Hd_field must hold a number for each step of the schedule")
     transverse = np.asarray(settings.get("trans_fields", 1), dtype=np.float64)
@@ -144,7 +123,7 @@ def _anneal(ising: Problem, angles: Array, schedule: Settings, interrupt: Any) -
     return [np.concatenate(parts) for parts in zip(*reads, strict=True)]
 
 
-class RotorModelAnnealingSampler(StandaloneSampler):
+class RotorModelAnnealingSampler(KeywordSampler):
     """Quantum annealing, modelled classically on this computer by one rotor for each spin.
 
     Step k samples ``exp(-Hp[k] E(cos t) + Hd[k] sum_i trans_fields[i] |sin t_i|)`` over 256 angles

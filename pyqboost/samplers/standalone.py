@@ -1,9 +1,8 @@
 """What the samplers share that are no method of the C library's solver."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from time import perf_counter_ns
-from typing import Any, ClassVar
 
 import dimod
 import numpy as np
@@ -12,37 +11,7 @@ from pyqboost._arguments import check_integer, thread_count
 from pyqboost._types import Array, States
 from pyqboost.problems import Problem
 from pyqboost.problems.labelled import Labels
-from pyqboost.samplers.base import HeuristicSampler
-
-Settings = dict[str, Any]
-
-
-class StandaloneSampler(dimod.Sampler):
-    """Keywords given to the constructor are the defaults of every call, also as a `solver=`."""
-
-    keywords: ClassVar[frozenset[str]]
-
-    def __init__(self, **defaults: Any) -> None:
-        if unknown := sorted(defaults.keys() - self.keywords):
-            raise TypeError(f"{type(self).__name__} has no keyword {unknown[0]!r}")
-        self.defaults = defaults
-
-    def __repr__(self) -> str:
-        listed = ", ".join(f"{name}={value!r}" for name, value in self.defaults.items())
-        return f"{type(self).__name__}({listed})"
-
-    @property
-    def parameters(self) -> dict[str, list[str]]:
-        return {name: [] for name in sorted(self.keywords)}
-
-    @property
-    def properties(self) -> dict[str, Any]:
-        return {}
-
-    def _settings(self, given: Mapping[str, Any]) -> Settings:
-        """None stands for a keyword that was left out."""
-        merged = [*self.defaults.items(), *self.remove_unknown_kwargs(**given).items()]
-        return {name: value for name, value in merged if value is not None}
+from pyqboost.samplers.base import HeuristicSampler, Settings
 
 
 class Stopwatch:

@@ -1,5 +1,6 @@
 """Multistart tabu search."""
 
+import math
 from typing import Any
 
 from pyqboost import _core
@@ -12,7 +13,11 @@ _ENDLESS = 2**62
 
 
 class TabuSampler(HeuristicSampler):
-    """Tabu search, restarted from perturbations of its best state (Palubeckis's MST2).
+    """Tabu search, restarted from perturbations of its best state.
+
+    Restarts are of two kinds: a run of cheap flips, as in Palubeckis's MST2, and forced flips that
+    the other variables must adapt to, which suit penalty problems. The record's ``num_restarts``
+    counts each read's.
 
     Parameters
     ----------
@@ -25,11 +30,13 @@ class TabuSampler(HeuristicSampler):
     patience : int, optional
         Moves without a gain before a restart. The default follows the size.
     timeout : float, optional
-        Milliseconds for each read. With no limit on time, a seed fixes the result.
+        Milliseconds for each read; -1 is no limit. With no limit on time, a seed fixes the result.
     time_limit : float, optional
         Seconds for the whole call, which the reads share.
-    target_energy, energy_threshold : float, optional
-        Stop once a read is this low. The offset is included.
+    target_energy : float, optional
+        End the call once a read is this low. The offset is included.
+    energy_threshold : float, optional
+        End each read once it is this low, and go on with the others.
     coefficient_z_first, coefficient_z_restart, lower_bound_z : int, optional
         dwave-samplers' limits on the flips that a search examines. They set `patience`.
     initial_states, initial_states_generator, seed, n_jobs
@@ -47,8 +54,14 @@ class TabuSampler(HeuristicSampler):
         *("num_restarts", "tenure", "patience", "timeout", "energy_threshold"),
         *_EXAMINED,
     }
+    positional = (
+        *("initial_states", "initial_states_generator", "num_reads", "seed", "tenure", "timeout"),
+        *("num_restarts", "energy_threshold", *_EXAMINED),
+    )
 
     def _configure(self, options: _core.Options, settings: Settings) -> None:
+        if settings.get("timeout") == -1:
+            del settings["timeout"]
         if "timeout" in settings:
             options.read_timeout = check_real("timeout", settings["timeout"]) / 1000
         if "num_restarts" in settings:
@@ -65,7 +78,9 @@ class TabuSampler(HeuristicSampler):
         if "patience" in settings:
             options.patience = check_integer("patience", settings["patience"], 0, _ENDLESS)
         if "energy_threshold" in settings:
-            settings.setdefault("target_energy", settings["energy_threshold"])
+            options.read_target = check_real(
+                "energy_threshold", settings["energy_threshold"], -math.inf
+            )
 
     def _run(self, problem: Problem, labels: Labels, settings: Settings) -> Answer:
         if any(name in settings for name in self._EXAMINED):

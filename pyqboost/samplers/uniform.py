@@ -11,8 +11,8 @@ from pyqboost import _core
 from pyqboost._arguments import check_integer, check_real
 from pyqboost._types import Floats, States
 from pyqboost.problems.labelled import numbered
+from pyqboost.samplers.base import KeywordSampler
 from pyqboost.samplers.samples import sample_set
-from pyqboost.samplers.standalone import StandaloneSampler
 
 # Blocks of draws double until one takes this long. Their sizes do not change what a seed gives.
 _SECONDS_A_BLOCK = 5e-4
@@ -27,7 +27,7 @@ def _lowest(blocks: list[tuple[States, Floats]], count: int) -> tuple[States, Fl
     return states[kept], energies[kept]
 
 
-class RandomSampler(StandaloneSampler):
+class RandomSampler(KeywordSampler):
     """Draws every state with equal probability. ``info["num_reads"]`` counts the draws.
 
     Parameters

@@ -2,6 +2,8 @@
 
 from functools import reduce
 
+import dimod
+import dwave.graphs
 import numpy as np
 import pytest
 from oracles import all_states, energies_of
@@ -156,3 +158,19 @@ def test_a_million_variables(kind):
         np.zeros(n), np.arange(n - 1), np.arange(1, n), np.ones(n - 1), 0, "SPIN"
     )
     assert kind().sample(chain, num_sweeps=16, seed=0).record.energy[0] < -0.8 * n
+
+
+@pytest.mark.parametrize("kind", [SimulatedAnnealingSampler, PathIntegralAnnealingSampler])
+class TestTimeLimits:
+    @pytest.mark.parametrize("reads", [1, 32])
+    def test_an_anneal_that_is_too_long_still_ends_cold(self, kind, reads):
+        model = dimod.generators.ran_r(1, dwave.graphs.chimera_graph(8), seed=0)
+        short = kind().sample(model, num_reads=32, num_sweeps=10, seed=0).record.energy.mean()
+        found = kind().sample(model, num_reads=reads, num_sweeps=10**9, time_limit=0.2, seed=0)
+        assert found.info["timed_out"] and found.first.energy < short - 20
+
+    def test_an_interrupt_function_that_never_fires_leaves_the_time_to_be_used(self, kind):
+        model, calls = dimod.generators.ran_r(1, 10, seed=0), []
+        found = kind().sample(model, time_limit=0.2, interrupt_function=lambda: calls.append(1))
+        assert len(found) >= len(calls) > 1
+        assert len(kind().sample(model, time_limit=600, interrupt_function=lambda: True)) <= 32

@@ -7,7 +7,7 @@ from oracles import all_states, energies_of, matrices, tolerance
 from pyqboost.problems import QuboBatch
 from pyqboost.samplers import SolverError, TabuSampler, TreeDecompositionSolver, solve_batch
 
-NATIVE = ["tabu", "anneal", "quantum", "exact"]
+NATIVE = ["tabu", "anneal", "quantum", "exact", "auto"]
 
 
 @pytest.mark.parametrize("solver", NATIVE)
@@ -61,3 +61,20 @@ def test_reported_energies_and_column_order_are_not_trusted():
     )
     states, energies = solve_batch(QuboBatch(np.diag([1, -1])), Answering(lambda bqm: samples))
     assert (states.tolist(), energies.tolist()) == ([[0, 1]], [-1])
+
+
+def test_batches_go_by_protocol():
+    class Arrays:
+        def sample(self, bqm):
+            raise AssertionError("it takes batches")
+
+        def sample_batch(self, batch, seed):
+            return np.ones(batch.shape, dtype=np.int8)
+
+    class Models(TabuSampler):
+        def sample(self, bqm, **parameters):
+            return sample_set({0: 1, 1: 0})
+
+    batch = QuboBatch(np.eye(2))
+    assert solve_batch(batch, Arrays())[0].tolist() == [[1, 1]]
+    assert solve_batch(batch, Models())[0].tolist() == [[1, 0]]

@@ -20,6 +20,7 @@ import pyqboost
 from pyqboost import samplers
 from pyqboost.problems import Problem
 from pyqboost.samplers import (
+    AutoSampler,
     BranchAndBoundSolver,
     ExactSolver,
     PathIntegralAnnealingSampler,
@@ -30,7 +31,7 @@ from pyqboost.samplers import (
 )
 
 HEURISTICS = [SimulatedAnnealingSampler, PathIntegralAnnealingSampler, TabuSampler]
-EXACT = [TreeDecompositionSolver, BranchAndBoundSolver, ExactSolver]
+EXACT = [TreeDecompositionSolver, BranchAndBoundSolver, ExactSolver, AutoSampler]
 EVERY = [*HEURISTICS, *EXACT, TreeDecompositionSampler]
 ENDLESS = {
     SimulatedAnnealingSampler: {"num_sweeps": 10**14},
@@ -218,12 +219,14 @@ def test_ctrl_c_stops_an_endless_call(kind, jobs):
     timer = threading.Timer(0.1, _thread.interrupt_main)
     timer.start()
     start = time.monotonic()
-    with pytest.raises(KeyboardInterrupt):
+    with pytest.raises(KeyboardInterrupt) as caught:
         kind().sample(
             many_ties(), n_jobs=jobs, time_limit=60, **reads(kind, 64), **ENDLESS.get(kind, {})
         )
     timer.join()
     assert time.monotonic() - start < 30
+    kept = caught.value.samples.record
+    assert len(kept) and kept.energy == pytest.approx(many_ties().energies(kept.sample))
 
 
 def test_branch_and_bound_says_when_it_is_unproven():

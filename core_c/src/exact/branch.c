@@ -1,5 +1,6 @@
 /* Prepares branch and bound, and shares it out among threads. */
 #include "kernels/kernels.h"
+#include "presolve/presolve.h"
 
 enum {
     SIDE = QB_SPINS + 1,
@@ -64,8 +65,14 @@ static qb_status find_incumbent(qb_branch *root, qb_error *error) {
     options.num_restarts = n / 2;
     int8_t state[QB_SPINS] = {0};
     qb_outcome outcome;
-    qb_status status =
-        qb_run_search(problem, &options, root->search->watch, state, &root->best, &outcome, error);
+    qb_search search = {.problem = problem,
+                        .options = &options,
+                        .watch = root->search->watch,
+                        .outcome = &outcome,
+                        .states = state,
+                        .energies = &root->best};
+    qb_status status = qb_run_search(&search, error);
+    qb_add_work(root->search, (double)search.work);
     qb_problem_free(problem);
     for (int i = 0; i < n; i++)
         root->best_state |= (uint64_t)(state[i] > 0) << i;
@@ -112,10 +119,11 @@ qb_status qb_solve_by_branching(qb_search *search, qb_error *error) {
                        QB_SPINS, n);
     QB_SCRATCH(scratch);
     qb_spins *spins = QB_ZEROS(&scratch, qb_spins, 1);
+    const qb_problem *clipped = qb_clip(&scratch, search->problem);
     if (scratch.failed)
         return QB_OUT_OF_MEMORY(error);
     qb_problem *ising;
-    QB_TRY(qb_problem_convert(search->problem, QB_SPIN, &ising, error));
+    QB_TRY(qb_problem_convert(clipped, QB_SPIN, &ising, error));
     double size = prepare(ising, order, spins);
     qb_problem_free(ising);
 
@@ -128,6 +136,7 @@ qb_status qb_solve_by_branching(qb_search *search, qb_error *error) {
     if (n >= TABU_FROM)
         QB_TRY(find_incumbent(&root, error));
     QB_TRY(prove(&root, error));
+    qb_add_work(search, 10 * (double)root.num_nodes + 2.0 * n * n * n);
     search->outcome->proven = !root.stopped;
     search->outcome->num_nodes = (double)root.num_nodes;
     for (int i = 0; i < n; i++)

@@ -134,6 +134,28 @@ static bool join(graph *g, int32_t *scope, int32_t width) {
     return true;
 }
 
+/* Removes a variable from the heap, and tidies its list. */
+static node *take(graph *g, int32_t i) {
+    node *own = &g->nodes[i];
+    int32_t moved = g->heap[--g->size];
+    if (moved != i) {
+        put(g, own->place, moved);
+        sift(g, moved);
+    }
+    own->place = -1;
+    mark_neighbours(g, own);
+    return own;
+}
+
+static int32_t busiest_neighbour(graph *g, node *own) {
+    mark_neighbours(g, own);
+    int32_t busiest = own->neighbours[0];
+    for (int32_t k = 1; k < own->listed; k++)
+        if (before(&g->nodes[busiest], &g->nodes[own->neighbours[k]]))
+            busiest = own->neighbours[k];
+    return busiest;
+}
+
 static bool build_graph(const qb_problem *p, graph *g) {
     int32_t spare = p->n < 4096 ? 32 : 2;
     g->nodes = QB_NEW(g->arena, node, p->n);
@@ -179,12 +201,17 @@ qb_status qb_eliminate(qb_search *search, const qb_strategy *strategy, qb_order 
         return QB_OUT_OF_MEMORY(error);
 
     for (int32_t step = 0; step < p->n && qb_better_order(order, strategy->rival); step++) {
-        int32_t i = order->variables[step] = g.heap[0], moved = g.heap[--g.size];
-        put(&g, 0, moved);
-        sift(&g, moved);
-        node *own = &g.nodes[i];
-        own->place = -1;
-        mark_neighbours(&g, own);
+        int32_t i = g.heap[0];
+        bool hold = strategy->held && g.nodes[i].degree > strategy->max_width;
+        i = order->variables[step] = hold ? busiest_neighbour(&g, &g.nodes[i]) : i;
+        node *own = take(&g, i);
+        if (hold) {
+            strategy->held[i] = true;
+            for (; own->listed; own->listed--) {
+                g.nodes[own->neighbours[own->listed - 1]].degree--;
+                rescore(&g, own->neighbours[own->listed - 1]);
+            }
+        }
         int32_t width = own->listed;
         order->width = QB_MAX(order->width, width);
         order->cost += ldexp(1, QB_MIN(width, QB_WIDEST_FOUND + 1)) + 64;
@@ -201,7 +228,7 @@ qb_status qb_eliminate(qb_search *search, const qb_strategy *strategy, qb_order 
         if (!join(&g, memcpy(order->scopes + start, own->neighbours, width * sizeof(int32_t)),
                   width))
             return QB_OUT_OF_MEMORY(error);
-        if (step % 1024 == 1023 && qb_interrupted(search->watch, qb_now()))
+        if (step % 1024 == 1023 && qb_must_abandon(search))
             return QB_INTERRUPTED;
     }
     *work += g.work;

@@ -13,7 +13,7 @@ typedef struct hunt {
 
 static qb_status attempt(hunt *h, const int32_t *phases, bool by_fill, uint64_t seed,
                          qb_error *error) {
-    qb_strategy strategy = {phases, by_fill, seed, h->best};
+    qb_strategy strategy = {.phases = phases, .by_fill = by_fill, .seed = seed, .rival = h->best};
     qb_order found;
     qb_status status = qb_eliminate(h->search, &strategy, &found, &h->work, error);
     if (status == QB_OK && qb_better_order(&found, h->best)) {
@@ -28,8 +28,9 @@ static qb_status attempt(hunt *h, const int32_t *phases, bool by_fill, uint64_t 
 static bool worth_going_on(const hunt *h) {
     /* Far past what fits, no order will do, and the refusal should be quick. */
     double most = h->best->width > QB_WIDEST + 8 ? MOST_WORK / 50 : MOST_WORK;
+    most = h->search->max_work ? h->search->max_work / 64 : most;
     return h->work < most && h->work < h->work_an_entry * h->best->cost &&
-           !qb_interrupted(h->search->watch, qb_now());
+           !qb_must_abandon(h->search);
 }
 
 /* Sets the levels of one component by distance from `start`, and returns a farthest variable. Only
@@ -96,7 +97,9 @@ static qb_status follow(hunt *h, const int32_t *given, qb_error *error) {
 
 qb_status qb_find_order(qb_search *search, qb_order *order, qb_error *error) {
     const qb_problem *p = search->problem;
-    *order = (qb_order){.width = INT32_MAX};
+    /* On a budget, an order that is too wide for it is given up at once, and none may be found. */
+    *order = (qb_order){.width = search->max_work ? ilogb(search->max_work) + 1 : INT32_MAX,
+                        .cost = search->max_work ? INFINITY : 0};
     QB_SCRATCH(scratch);
     hunt h = {search,
               order,
@@ -129,5 +132,6 @@ qb_status qb_find_order(qb_search *search, qb_order *order, qb_error *error) {
         if (worth_going_on(&h))
             QB_TRY(attempt(&h, NULL, true, round, error));
     }
+    qb_add_work(search, 2 * h.work);
     return QB_OK;
 }

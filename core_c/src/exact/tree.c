@@ -16,7 +16,7 @@ typedef struct job {
 static qb_status block_task(void *context, int64_t task, int worker, qb_error *error) {
     (void)worker, (void)error;
     const job *job = context;
-    if (task % 16 == 15 && qb_interrupted(job->search->watch, qb_now()))
+    if (task % 16 == 15 && qb_must_abandon(job->search))
         return QB_INTERRUPTED;
     int64_t first = task * TASK_BLOCKS;
     job->search->kernels->eliminate(&job->step, first,
@@ -24,9 +24,8 @@ static qb_status block_task(void *context, int64_t task, int worker, qb_error *e
     return QB_OK;
 }
 
-/* Writes the lowest energy, or minus log Z, without the offset. */
-static qb_status fill_tables(qb_search *search, qb_arena *arena, qb_tree *tree, double beta,
-                             double *value, qb_error *error) {
+qb_status qb_fill_tables(qb_search *search, qb_arena *arena, qb_tree *tree, double beta,
+                         double *value, qb_error *error) {
     const qb_problem *p = tree->problem;
     QB_SCRATCH(scratch);
     double *records = QB_NEW(arena, double, (int64_t)tree->records_size);
@@ -68,9 +67,10 @@ static qb_status fill_tables(qb_search *search, qb_arena *arena, qb_tree *tree, 
         double work = (tree->kind == QB_CHANCES ? 1.5 : 0.3) * (double)size;
         int threads = qb_threads_for(search->options->num_threads, tasks, work);
         QB_TRY(qb_parallel(threads, tasks, block_task, &job, search->watch, error));
-        if ((own->width > 12 || b % 256 == 255) && qb_interrupted(search->watch, qb_now()))
+        if ((own->width > 12 || b % 256 == 255) && qb_must_abandon(search))
             return QB_INTERRUPTED;
     }
+    qb_add_work(search, 20 * tree->records_size + 250.0 * p->n);
     *value = workspace[tree->buckets[p->n - 1].message];
     return QB_OK;
 }
@@ -97,14 +97,15 @@ static qb_status solve(qb_search *search, const qb_problem *binary, qb_order *or
                                         : QB_BITS};
     QB_SCRATCH(arena);
     double bytes = ldexp(sizeof(double), QB_MIN(order->width, QB_WIDEST_FOUND));
-    if (order->width <= QB_WIDEST) {
+    bool affordable = !search->max_work || order->cost / 3 <= search->max_work;
+    if (order->width <= QB_WIDEST && affordable) {
         QB_TRY(qb_plant_tree(&arena, order, &tree, error));
         /* Marginals hold a few more tables, and each listed state leaves up to n candidates. */
         double workspaces = samples && options->marginals ? 4 : 1;
         bytes = sizeof(double) *
                 (tree.records_size + workspaces * tree.workspace_size + 2.0 * count * n);
     }
-    bool fits = order->width <= QB_WIDEST && bytes <= options->max_memory;
+    bool fits = affordable && order->width <= QB_WIDEST && bytes <= options->max_memory;
     if (options->method == QB_EXACT && n <= QB_MAX_BRANCH_VARIABLES &&
         (!fits || order->cost > CHEAP_COST))
         return qb_solve_by_branching(search, error);
@@ -113,7 +114,7 @@ static qb_status solve(qb_search *search, const qb_problem *binary, qb_order *or
 
     search->outcome->width = order->width;
     double beta = samples && options->beta >= 0 ? options->beta : 1, value;
-    QB_TRY(fill_tables(search, &arena, &tree, beta, &value, error));
+    QB_TRY(qb_fill_tables(search, &arena, &tree, beta, &value, error));
     if (!samples) {
         search->outcome->proven = true;
         return qb_list_lowest(search, &tree, count, error);
@@ -127,6 +128,8 @@ static qb_status solve(qb_search *search, const qb_problem *binary, qb_order *or
 
 qb_status qb_solve_by_tree(qb_search *search, qb_error *error) {
     const qb_problem *p = search->problem;
+    if (search->max_width)
+        return qb_optimise_subgraph(search, error);
     /* A graph with this many edges has no cheap order. */
     if (search->options->method == QB_EXACT && p->n <= QB_MAX_BRANCH_VARIABLES &&
         p->num_couplings > 12 * p->n)

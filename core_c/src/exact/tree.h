@@ -20,6 +20,12 @@ typedef struct qb_order {
     int32_t *scopes;
 } qb_order;
 
+static inline void qb_release_order(qb_order *order) {
+    qb_release(&order->arena);
+}
+
+#define QB_ORDER(name) __attribute__((cleanup(qb_release_order))) qb_order name = {0}
+
 static inline bool qb_better_order(const qb_order *a, const qb_order *b) {
     return a->width != b->width ? a->width < b->width : a->cost < b->cost;
 }
@@ -29,7 +35,17 @@ typedef struct qb_strategy {
     bool by_fill;          /* fewest new edges first, rather than fewest neighbours */
     uint64_t seed;         /* breaks ties; 0 breaks them by number */
     const qb_order *rival; /* give up once the order cannot beat this one */
+    /* With `held`, variables are marked there and left out, so that no scope passes max_width. They
+     * stay in the scopes of earlier steps. */
+    bool *held;
+    int32_t max_width;
 } qb_strategy;
+
+/* Exact tables have no use when half filled, so only a caller that has another answer stops them at
+ * its time limit. */
+static inline bool qb_must_abandon(qb_search *search) {
+    return search->caller ? qb_should_stop(search) : qb_interrupted(search->watch, qb_now());
+}
 
 /* Eliminates greedily, and adds the operations spent to *work. */
 qb_status qb_eliminate(qb_search *search, const qb_strategy *strategy, qb_order *order,
@@ -102,6 +118,9 @@ static inline int64_t qb_extract(uint64_t index, uint64_t bits) {
 uint64_t qb_shared_bits(const qb_bucket *parent, const qb_bucket *child);
 
 qb_status qb_plant_tree(qb_arena *arena, qb_order *order, qb_tree *tree, qb_error *error);
+/* Writes the lowest energy, or minus log Z, without the offset. */
+qb_status qb_fill_tables(qb_search *search, qb_arena *arena, qb_tree *tree, double beta,
+                         double *value, qb_error *error);
 qb_status qb_list_lowest(qb_search *search, const qb_tree *tree, int32_t count, qb_error *error);
 qb_status qb_draw_samples(qb_search *search, const qb_tree *tree, qb_error *error);
 qb_status qb_find_marginals(qb_search *search, const qb_tree *tree, qb_error *error);

@@ -25,10 +25,10 @@ static inline void pair_up_values(landscape *land) {
 INLINE void move_replicas(const landscape *land, bool dense, site *fields, int32_t i,
                           const vu16 *changes) {
     qb_row row = qb_row_of(land->problem, i);
-    const int32_t *values = values_of(land, i);
+    const field_t *values = values_of(land, i);
     for (int32_t k = 0; k < row.count; k++) {
         site *other = fields + (dense ? k : row.neighbours[k]);
-        vu16 value = (vu16)splat(values[k]);
+        vu16 value = (vu16)splat((int32_t)values[k]);
         UNROLLED for (int part = 0; part < PARTS; part++) other->fields[part] +=
             value * changes[part];
     }
@@ -69,7 +69,7 @@ INLINE bool sweep_replicas(replicas *r, bool dense, bool descend, double tempera
         factor /= 2;
     vu16 factors = (vu16){0} + (uint16_t)fmin(factor + 0.5, 60000);
     /* Where rows are short and flips are common, a branch costs more than it saves. */
-    bool may_skip = descend || mean_degree(land.problem) > 8, moved = false;
+    bool may_skip = descend || qb_mean_degree(land.problem) > 8, moved = false;
     site *fields = r->fields, *signs = r->signs;
     for (int32_t i = 0; i < land.n; i++) {
         vu16 changes[PARTS], any = {0};

@@ -66,6 +66,23 @@ INLINE vi32 lesser(vi32 a, vi32 b) {
 #endif
 }
 
+/* The two outputs of a full adder, for each bit. */
+INLINE vu32 parity(vu32 a, vu32 b, vu32 c) {
+#if VECTOR_BYTES == 64
+    return (vu32)_mm512_ternarylogic_epi32((NATIVE)a, (NATIVE)b, (NATIVE)c, 0x96);
+#else
+    return a ^ b ^ c;
+#endif
+}
+
+INLINE vu32 majority(vu32 a, vu32 b, vu32 c) {
+#if VECTOR_BYTES == 64
+    return (vu32)_mm512_ternarylogic_epi32((NATIVE)a, (NATIVE)b, (NATIVE)c, 0xe8);
+#else
+    return (a & b) | ((a ^ b) & c);
+#endif
+}
+
 /* One bit for each lane's sign. */
 INLINE uint32_t sign_bits(vi32 a) {
 #if VECTOR_BYTES == 64

@@ -2,7 +2,7 @@
 #ifndef QB_VARIATES_H
 #define QB_VARIATES_H
 
-#include "kernels/simd.h"
+#include "kernels/fields.h"
 
 /* Sixteen xoroshiro64* generators (Blackman and Vigna). */
 typedef struct generator {
@@ -50,17 +50,9 @@ INLINE vi32 half_of(vu16 variates, int half) {
     return (vi32)((vu32)variates >> (16 * half) & 0xffff);
 }
 
-/* Variates times a factor, as bounds on 32-bit costs. */
-INLINE vi32 scaled(vi32 variates, float factor) {
-    vf32 product = __builtin_convertvector(variates, vf32) * factor;
-    /* Compared as integers, the sizes of floats keep their order. */
-    vi32 size = lesser((vi32)product & INT32_MAX, splat(0x4e800000 /* 2^30 */));
-    return __builtin_convertvector((vf32)(size | ((vi32)product & INT32_MIN)), vi32);
-}
-
 /* The factor that turns exponential variates into bounds at this temperature. */
 static inline float bound_factor(double temperature) {
-    return (float)fmin(temperature * EXPONENTIAL_UNIT, 0x1p30);
+    return (float)fmin(temperature * EXPONENTIAL_UNIT, ldexp(1, FINE_BITS));
 }
 
 #endif

@@ -18,6 +18,8 @@ static qb_status solve_one(job *job, int64_t index, const qb_problem *base, qb_e
     options.seed = qb_random_bits(&random);
     options.num_threads = (int32_t)QB_MAX(1, options.num_threads / batch->count);
     options.marginals = NULL;
+    options.restart_counts = NULL;
+    options.on_improvement = NULL;
     options.num_initial_states = batch->initial_states != NULL;
     options.initial_states = batch->initial_states ? batch->initial_states + index * n : NULL;
 
@@ -35,7 +37,13 @@ static qb_status solve_one(job *job, int64_t index, const qb_problem *base, qb_e
     }
 
     qb_outcome outcome;
-    QB_TRY(qb_run_search(&problem, &options, &job->watch, states, energies, &outcome, error));
+    qb_search search = {.problem = &problem,
+                        .options = &options,
+                        .watch = &job->watch,
+                        .outcome = &outcome,
+                        .states = states,
+                        .energies = energies};
+    QB_TRY(qb_run_search(&search, error));
     int64_t best = 0;
     for (int32_t read = 1; read < outcome.num_reads; read++)
         if (energies[read] < energies[best])
@@ -64,21 +72,22 @@ static qb_status batch_task(void *context, int64_t index, int worker, qb_error *
     return status;
 }
 
-qb_status qb_solve_batch(const qb_batch *batch, const qb_options *options, int8_t *states,
+qb_status qb_solve_batch(const qb_batch *batch, const qb_options *given, int8_t *states,
                          double *energies, qb_error *error) {
     QB_REQUIRE(batch && batch->count >= 0 && batch->n >= 0, "the batch has a negative size");
     QB_REQUIRE(!batch->count || (energies && (!batch->n || (batch->matrices && states))),
                "a required pointer is NULL");
-    QB_TRY(qb_check_options(options, error));
+    qb_options options;
+    QB_TRY(qb_read_options(given, &options, error));
     if (batch->initial_states)
         QB_TRY(qb_check_states(QB_BINARY, batch->n, batch->count, batch->initial_states,
                                "initial state", error));
-    job job = {.batch = batch, .options = options, .states = states, .energies = energies};
-    qb_watch_start(&job.watch, options);
+    job job = {.batch = batch, .options = &options, .states = states, .energies = energies};
+    qb_watch_start(&job.watch, &options);
     if (batch->shared)
         QB_TRY(qb_problem_from_dense(QB_BINARY, batch->n, batch->matrices, 0, &job.shared, error));
-    double work = 10.0 * (double)batch->count * batch->n * batch->n * options->num_reads;
-    int threads = qb_threads_for(options->num_threads, batch->count, work);
+    double work = 10.0 * (double)batch->count * batch->n * batch->n * options.num_reads;
+    int threads = qb_threads_for(options.num_threads, batch->count, work);
     qb_status status = qb_parallel(threads, batch->count, batch_task, &job, &job.watch, error);
     qb_problem_free(job.shared);
     return status;

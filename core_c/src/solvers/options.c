@@ -1,9 +1,22 @@
 /* Each option's default and range. */
 #include "solvers/solvers.h"
 
-void qb_options_defaults(qb_options *options, qb_method method) {
-    *options = (qb_options){
-        .size = sizeof *options,
+/* The sizes of the two structs in each release that changed them. */
+static const struct {
+    size_t options, outcome;
+} RELEASES[] = {{offsetof(qb_options, effort), offsetof(qb_outcome, effort)},
+                {sizeof(qb_options), sizeof(qb_outcome)}};
+
+size_t qb_outcome_size(const qb_options *options) {
+    for (size_t k = 0; options && k < sizeof RELEASES / sizeof *RELEASES; k++)
+        if (options->size == RELEASES[k].options)
+            return RELEASES[k].outcome;
+    return 0;
+}
+
+void qb_options_init(qb_options *options, size_t size, qb_method method) {
+    qb_options defaults = {
+        .size = size,
         .method = method,
         .num_reads = 1,
         .num_threads = 1,
@@ -19,13 +32,29 @@ void qb_options_defaults(qb_options *options, qb_method method) {
         .beta = -1,
         .max_memory = 0x1p32,
         .max_nodes = INFINITY,
+        .effort = -1,
+        .read_target = -INFINITY,
     };
+    memcpy(options, &defaults, QB_MIN(size, sizeof defaults));
 }
 
-qb_status qb_check_options(const qb_options *o, qb_error *error) {
-    QB_REQUIRE(o && o->size == sizeof *o, "options must come from qb_options_defaults, with the "
-                                          "header that belongs to this library");
-    QB_REQUIRE((unsigned)o->method <= QB_EXACT, "unknown method %d", (int)o->method);
+void(qb_options_defaults)(qb_options *options, qb_method method) {
+    qb_options_init(options, RELEASES[0].options, method);
+}
+
+qb_status qb_check_options(const qb_options *options, qb_error *error) {
+    qb_options whole;
+    return qb_read_options(options, &whole, error);
+}
+
+qb_status qb_read_options(const qb_options *given, qb_options *o, qb_error *error) {
+    QB_REQUIRE(qb_outcome_size(given), "options must come from qb_options_defaults, with a header "
+                                       "that is no newer than this library");
+    qb_options_defaults(o, given->method);
+    memcpy(o, given, given->size);
+    QB_REQUIRE(qb_method_of(o->method), "unknown method %d", (int)o->method);
+    QB_REQUIRE(!isnan(o->effort), "effort is NaN");
+    QB_REQUIRE(!isnan(o->read_target), "read_target is NaN");
     QB_REQUIRE(o->num_reads >= 1, "num_reads must be at least 1, not %d", o->num_reads);
     QB_REQUIRE(o->num_threads >= 1, "num_threads must be at least 1, not %d", o->num_threads);
     QB_REQUIRE(o->time_limit >= 0, "time_limit must be 0 or more, not %g", o->time_limit);
