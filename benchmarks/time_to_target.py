@@ -44,7 +44,9 @@ def settings_of(side: Any, model: dimod.BQM) -> Iterator[list[Setting]]:
         ]
 
 
-def measure(call: Any, at_once: int, target: float, seconds: float) -> tuple[float, float, float]:
+def measure(
+    call: Any, at_once: int, target: float, seconds: float, confidence: float
+) -> tuple[float, float, float]:
     """The time to target (infinite with no hit), the time a read, and the mean energy."""
     energies: list[float] = []
     start, reads = time.perf_counter(), at_once
@@ -56,33 +58,42 @@ def measure(call: Any, at_once: int, target: float, seconds: float) -> tuple[flo
     hits, each = np.count_nonzero(np.array(energies) <= target), spent / len(energies)
     if not hits:
         return np.inf, each, float(np.mean(energies))
-    needed = ceil(log(0.01) / log(1 - min(hits / (len(energies) + 1), 0.99)))
+    needed = ceil(log(1 - confidence) / log(1 - min(hits / (len(energies) + 1), 0.99)))
     # Short runs are timed as one real call, with its overhead.
     if needed * each < 0.05:
         return fastest(partial(call, num_reads=needed), 0.03)[0], each, float(np.mean(energies))
     return at_once * ceil(needed / at_once) * each, each, float(np.mean(energies))
 
 
-def best_time(side: Any, model: dimod.BQM, target: float) -> tuple[float, bool]:
+def best_time(
+    side: Any,
+    model: dimod.BQM,
+    target: float,
+    confidence: float = 0.99,
+    seconds: float = SECONDS_A_SETTING,
+) -> tuple[float, bool]:
     """Picks a setting, then measures it afresh. With no hit, gives a lower bound and False."""
     trials = []
     for ladder in settings_of(side, model):
         for call, at_once in ladder:
-            seconds, each, energy = measure(call, at_once, target, SECONDS_A_SETTING)
-            trials.append((seconds, energy, len(trials), call, at_once))
+            needed, each, energy = measure(call, at_once, target, seconds, confidence)
+            trials.append((needed, energy, len(trials), call, at_once))
             if each * at_once > min(0.3, min(trials)[0] / 2):
                 break
     *_, call, at_once = min(trials)
     start = time.perf_counter()
-    seconds = measure(
+    needed = measure(
         partial(lambda num_reads, seed=0: call(num_reads=num_reads, seed=seed + 10**6)),
         at_once,
         target,
-        8 * SECONDS_A_SETTING,
+        8 * seconds,
+        confidence,
     )[0]
     # One hit in the time spent would have given this.
     return (
-        (seconds, True) if seconds < np.inf else (-log(0.01) * (time.perf_counter() - start), False)
+        (needed, True)
+        if needed < np.inf
+        else (-log(1 - confidence) * (time.perf_counter() - start), False)
     )
 
 
