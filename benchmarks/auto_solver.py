@@ -146,14 +146,15 @@ def penalty(plan: Plan, seconds: float = 0.4) -> None:
 
 def threads(plan: Plan) -> None:
     heading("Mean time to the best-known value", "Instance", "One thread", "Two", "Ratio")
-    for name, model, target in plan.instances(("G81", "G70", "chimera2048").__contains__):
+    chosen = ("G70", "G81", "chimera1152", "chimera2048")
+    for name, model, target in plan.instances(chosen.__contains__):
         one, two = (np.mean(times_of(model, target, 4 * plan.seeds, 60, jobs)) for jobs in (1, 2))
         row([name, _time(one), _time(two), ratio(one / two)])
 
 
 def memory(plan: Plan) -> None:
     heading("Memory on a random graph of degree six", "Variables", "Added", "For each edge")
-    for size in (250_000, 1_000_000):
+    for size in (250_000, 1_000_000, 2_000_000):
         random = np.random.default_rng(0)
         ends, signs = random.integers(size, size=(2, 3 * size)), random.choice([-1, 1], 3 * size)
         problem = Problem.from_terms(np.zeros(size), *ends, signs, vartype="SPIN")

@@ -125,9 +125,10 @@ void qb_offer(qb_auto *a, const qb_population *population);
 /* ---- evolve.c, strategies.c and portfolio.c: the search ---------------------------------------
  */
 
-/* Recombines the population until that stops paying, or for `max_work` at most. */
+/* Recombines the population until that stops paying, or for `max_work` at most. Its mutants are
+ * annealed in `num_words` tasks. */
 qb_status qb_evolve(qb_auto *a, const qb_population *population, qb_request mutation,
-                    double max_work);
+                    int32_t num_words, double max_work);
 
 /* One turn of a strategy spends about `work` on `num_tasks` tasks, and writes its best state. */
 typedef struct qb_turn {

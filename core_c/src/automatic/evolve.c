@@ -57,7 +57,7 @@ static bool replace_members(const qb_auto *a, const generation *g) {
 }
 
 qb_status qb_evolve(qb_auto *a, const qb_population *members, qb_request mutation,
-                    double max_work) {
+                    int32_t num_words, double max_work) {
     qb_offer(a, members);
     double end = fmin(a->main.work + max_work, a->max_work);
     double work = 8 * members->size * qb_size_of(a->core); /* of a generation, at least */
@@ -76,7 +76,8 @@ qb_status qb_evolve(qb_auto *a, const qb_population *members, qb_request mutatio
         double before = qb_lowest_energy(members);
         for (int32_t k = 0; k < members->size; k++)
             qb_copy_member(&g.offspring, k, members, k);
-        QB_TRY(qb_run_requests(&a->main, a->core, mutation, &g.offspring, QB_WORD, work));
+        QB_TRY(qb_run_requests(&a->main, a->core, mutation, &g.offspring,
+                               (int32_t)qb_ceil_div(members->size, num_words), work));
         QB_TRY(breed_all(a, &g, number == 0, work, &end));
         bool converged = replace_members(a, &g);
         qb_offer(a, members);

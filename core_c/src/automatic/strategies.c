@@ -66,7 +66,7 @@ static qb_status anneal_population(qb_auto *a, const qb_turn *turn, const qb_cir
     int32_t words = a->timed ? turn->num_tasks : 1;
     keep_lowest(members, QB_WORD * words);
     qb_request mutation = mutation_of(fmax(20, turn->work / 40 / words / word_work(a->core)));
-    return qb_evolve(a, members, mutation, turn->work / 4);
+    return qb_evolve(a, members, mutation, words, turn->work / 4);
 }
 
 static qb_status run_annealing(qb_auto *a, qb_turn *turn) {
@@ -110,7 +110,9 @@ static qb_status run_evolution(qb_auto *a, qb_turn *turn) {
     double most = fmax(QB_WORD, fmin(MOST_POPULATION_BYTES / core->n, 1 << 14));
     double size = fmax(FEWEST_MEMBERS, fmin(FIRST_MEMBERS * pow(scale, 0.8), most));
     double words = turn->num_tasks * fmax(1, ceil(size / QB_WORD / turn->num_tasks - 0.25));
-    double sweeps = fmax(2, FIRST_SEED_SWEEPS * scale * fmin(1, FIRST_MEMBERS / size));
+    /* If there are more tasks than the members need words, the tasks share the sweeps. */
+    double share = fmin(1, ceil(size / QB_WORD) / words);
+    double sweeps = fmax(2, share * FIRST_SEED_SWEEPS * scale * fmin(1, FIRST_MEMBERS / size));
     QB_SCRATCH(scratch);
     qb_population members = qb_new_population(&scratch, core->n, QB_WORD * (int32_t)words);
     if (scratch.failed)
@@ -119,7 +121,7 @@ static qb_status run_evolution(qb_auto *a, qb_turn *turn) {
     QB_TRY(qb_run_requests(&a->main, core, seeding, &members, QB_WORD, turn->work));
     if (size < QB_WORD * turn->num_tasks)
         keep_lowest(&members, (int32_t)size);
-    QB_TRY(qb_evolve(a, &members, mutation_of(sweeps / 6), 1.3 * turn->work));
+    QB_TRY(qb_evolve(a, &members, mutation_of(sweeps / 6), (int32_t)words, 1.3 * turn->work));
     return finish_turn(turn, &members);
 }
 

@@ -140,7 +140,8 @@ static void sweep_multispin(multispin *m, qb_random *random) {
             CASE(3)
             CASE(4)
             CASE(5)
-            CASE(6) CASE(7) CASE(8) CASE(9) CASE(10) CASE(11) CASE(12) CASE(13) CASE(14)
+            CASE(6)
+            CASE(7) CASE(8) CASE(9) CASE(10) CASE(11) CASE(12) CASE(13) CASE(14)
 #undef CASE
                 default : i = update_spins(m, i, m->circuit->adders[i].num_levels, &at, ticket);
         }
