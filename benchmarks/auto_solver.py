@@ -92,8 +92,8 @@ def easy(plan: Plan) -> None:
     columns = ("Automatic, median", "Best sampler, 99%", "Ratio", "Best sampler, 50%", "Ratio")
     heading("Easy instances: time to the best-known value", "Instance", *columns)
     for name, model, target in plan.instances(lambda name: name not in LATTICES + GRAPHS):
-        times_of(model, target, 1)
-        auto = median(times_of(model, target, plan.seeds))
+        # A single sampler's short calls are timed by their fastest repeat, so these are too.
+        auto = median(np.min([times_of(model, target, plan.seeds) for _ in range(5)], axis=0))
         cells = [name, _time(auto)]
         for confidence in (0.99, 0.5):
             single = best_time(samplers, model, target, confidence, seconds=0.1)[0]

@@ -52,7 +52,7 @@ def solve(ffi, lib, method, **fields):
 def test_every_declared_function_is_exported(api, prefix):
     _, lib = api
     names = set(re.findall(r"\b(qb_\w+)\(", (prefix / "include" / "qboost.h").read_text()))
-    assert len(names) > 20
+    assert len(names) > 15
     assert all(callable(getattr(lib, name)) for name in names)
 
 

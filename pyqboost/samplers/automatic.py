@@ -72,7 +72,7 @@ class AutoSampler(NativeSampler):
     effort : float, optional
         A limit on work rather than time, so that a seed gives one answer on any machine and any
         number of threads. A unit takes about a second of one core. With neither limit the effort is
-        0.1, or 1 for each million variables and couplings if that is more.
+        0.1, or 0.2 for each million variables and couplings if that is more.
     target_energy : float, optional
         Stop once the state is this low. The offset is included.
     initial_states : samples-like, optional

@@ -151,3 +151,12 @@ def test_bad_limits_are_named(hard):
         for value in (-1, np.nan):
             with pytest.raises(ValueError, match=name):
                 AutoSampler().sample(hard, **{name: value})
+
+
+def test_a_large_problem_is_presolved_only_if_there_is_time():
+    size = 60_000
+    signs = np.random.default_rng(0).choice([-1, 1], size - 1)
+    chain = Problem.from_terms(np.zeros(size), range(size - 1), range(1, size), signs, 0, "SPIN")
+    hurried, easy = (AutoSampler().sample(chain, time_limit=limit) for limit in (0, 60))
+    assert hurried.info["num_presolved"] == 0 and hurried.record.energy[0] < -size / 2
+    assert easy.info["proven"] and easy.record.energy[0] == 1 - size

@@ -3,7 +3,9 @@
 #include "automatic/automatic.h"
 
 /* The default effort: this much work, or this much for each term if that is more. */
-static const double SHORT_WORK = 1e8, SHORT_WORK_A_TERM = 1000;
+static const double SHORT_WORK = 1e8, SHORT_WORK_A_TERM = 200;
+/* For each coupling of a problem that outgrows the cache. */
+static const double PRESOLVE_SECONDS = 3e-7, CACHED_VARIABLES = 5e4;
 static const double WORK_AN_EFFORT = 1e9;
 
 typedef struct call {
@@ -142,7 +144,10 @@ qb_status qb_solve_automatically(qb_search *search, qb_error *error) {
     QB_REDUCTION(reduction);
     if (problem->vartype == QB_BINARY)
         QB_TRY(convert_to_spins(problem, &ising, error));
-    QB_TRY(qb_presolve(ising ? ising : problem, &reduction, error));
+    /* Presolve cannot be cut short, so it is left out if it would take half of the time. */
+    bool hurried = options->time_limit < 2 * PRESOLVE_SECONDS * (double)problem->num_couplings &&
+                   problem->n > CACHED_VARIABLES;
+    QB_TRY((hurried ? qb_reduce_nothing : qb_presolve)(ising ? ising : problem, &reduction, error));
 
     QB_SCRATCH(scratch);
     QB_OWNED(rest);
@@ -156,7 +161,8 @@ qb_status qb_solve_automatically(qb_search *search, qb_error *error) {
               .reported = INFINITY};
     if (scratch.failed)
         return QB_OUT_OF_MEMORY(error);
-    QB_TRY(qb_split_components(&c.a.main, reduction.core, c.reduced, variables, &rest));
+    if (!hurried)
+        QB_TRY(qb_split_components(&c.a.main, reduction.core, c.reduced, variables, &rest));
     c.variables = rest ? variables : NULL;
     return search_core(&c, rest ? *rest : *reduction.core);
 }

@@ -137,11 +137,10 @@ static void sweep_multispin(multispin *m, qb_random *random) {
     case levels:                                                                                   \
         i = update_spins(m, i, levels, &at, ticket);                                               \
         break;
-            CASE(3)
-            CASE(4)
-            CASE(5)
-            CASE(6)
-            CASE(7) CASE(8) CASE(9) CASE(10) CASE(11) CASE(12) CASE(13) CASE(14)
+            /* clang-format off */
+            CASE(3) CASE(4) CASE(5) CASE(6) CASE(7) CASE(8)
+            CASE(9) CASE(10) CASE(11) CASE(12) CASE(13) CASE(14)
+            /* clang-format on */
 #undef CASE
                 default : i = update_spins(m, i, m->circuit->adders[i].num_levels, &at, ticket);
         }

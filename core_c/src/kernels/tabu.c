@@ -83,8 +83,6 @@ INLINE void run_of_kicks(run *r, bool scan) {
         if (loss > 0)
             r->small_loss =
                 !r->small_loss ? loss / 4 : r->small_loss * (loss < r->small_loss ? 0.7 : 1.04);
-        if (r->best_energy < record)
-            start = moves_made(r);
         if (r->best_energy <= record) {
             record = r->best_energy;
             memcpy(r->record, r->best, bytes);

@@ -196,33 +196,43 @@ static qb_status build_core(qb_arena *scratch, graph *g, int64_t num_edges, qb_r
     return QB_OK;
 }
 
+qb_status qb_reduce_nothing(const qb_problem *p, qb_reduction *reduction, qb_error *error) {
+    qb_arena own = {0};
+    reduction->kept = QB_NEW(&own, int32_t, p->n);
+    reduction->removals = QB_NEW(&own, qb_removal, p->n);
+    reduction->memory = own.blocks;
+    if (own.failed)
+        return QB_OUT_OF_MEMORY(error);
+    for (int32_t i = 0; i < p->n; i++)
+        reduction->kept[i] = i;
+    reduction->core = p;
+    return QB_OK;
+}
+
 qb_status qb_presolve(const qb_problem *p, qb_reduction *reduction, qb_error *error) {
+    QB_TRY(qb_reduce_nothing(p, reduction, error));
     QB_SCRATCH(scratch);
     graph g = {.n = p->n,
                .offset = p->offset,
                .queue = QB_NEW(&scratch, int32_t, p->n),
                .queued = QB_ZEROS(&scratch, bool, p->n),
                .removed = QB_ZEROS(&scratch, bool, p->n)};
-    qb_arena own = {0};
-    reduction->kept = QB_NEW(&own, int32_t, p->n);
-    reduction->removals = QB_NEW(&own, qb_removal, p->n);
-    reduction->memory = own.blocks;
-    if (scratch.failed || own.failed)
+    if (scratch.failed)
         return QB_OUT_OF_MEMORY(error);
-    for (int32_t i = 0; i < p->n; i++) {
-        reduction->kept[i] = i;
+    for (int32_t i = 0; i < p->n; i++)
         if (is_removable(p, i))
             enqueue(&g, i);
-    }
     if (g.waiting && p->num_couplings <= INT32_MAX / 2) {
         if (!build_graph(&scratch, p, &g))
             return QB_OUT_OF_MEMORY(error);
         remove_spins(&g, MOST_PASSES * qb_size_of(p), reduction);
     }
-    if (reduction->num_removals)
-        return build_core(&scratch, &g, p->num_couplings, reduction, error);
-    reduction->core = p;
-    return QB_OK;
+    if (!reduction->num_removals)
+        return QB_OK;
+    /* Once there are removals the core is the reduction's to free, so it cannot stay the caller's.
+     */
+    reduction->core = NULL;
+    return build_core(&scratch, &g, p->num_couplings, reduction, error);
 }
 
 void qb_release_reduction(qb_reduction *reduction) {

@@ -9,6 +9,8 @@
  * minimum keeps its energy. NULL if the arena fails. */
 const qb_problem *qb_clip(qb_arena *arena, const qb_problem *problem);
 
+qb_status qb_reduce_nothing(const qb_problem *ising, qb_reduction *reduction, qb_error *error);
+
 #define QB_REDUCTION(name) __attribute__((cleanup(qb_release_reduction))) qb_reduction name = {0}
 
 /* Labels connected components from 0, and returns their number. With `keys`, only neighbours whose
