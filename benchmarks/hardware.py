@@ -13,7 +13,7 @@ import scipy.optimize
 from dwave.graphs import chimera_graph, pegasus_graph
 from harness import duration, fastest, heading, row
 from sklearn.model_selection import train_test_split
-from study import Recorder, matrices_of, spreads
+from study import Recorder, matrices_of, size_range, spreads
 from tables import read_table
 
 from pyqboost import QBoostClassifier
@@ -90,17 +90,19 @@ def folding(X: Any, y: Any) -> None:
         recorder = Recorder(52)
         QBoostClassifier(algorithm=algorithm, solver=recorder, random_state=0).fit(X, y)
         full = [m for batch in recorder.batches if batch.shape[1] == 52 for m in matrices_of(batch)]
-        sets[f"Windows of `{algorithm}`"] = np.array(full[:: 1 + len(full) // 30])
+        chosen = (
+            full[:: 1 + len(full) // 30] if algorithm == "paper" else recorder.largest_exchanges(10)
+        )
+        sets[f"QUBOs of `{algorithm}`, with {size_range(chosen)} bits"] = chosen
     for name, matrices in sets.items():
-        batch = QuboBatch(matrices)
-        lowest, gaps = solve_batch(batch, "exact")[1], []
+        batches = list(map(QuboBatch, matrices))
+        lowest, gaps = np.ravel([solve_batch(own, "exact")[1] for own in batches]), []
         for folds, reads in ((0, 32), (0, 224), (6, 32)):
             sampler = LossyEmbeddingComposite(
                 SimulatedChip.chip_2009(), folds=folds, num_reads=reads
             )
-            gaps.append(
-                np.mean((solve_batch(batch, sampler, seed=0)[1] - lowest) / spreads(matrices))
-            )
+            found = [solve_batch(own, sampler, seed=k)[1] for k, own in enumerate(batches)]
+            gaps.append(np.mean((np.ravel(found) - lowest) / spreads(matrices)))
         row([name, *(f"{gap:.3f}" for gap in gaps)])
 
 

@@ -18,6 +18,7 @@ SUITES = [
     "sampler_speed",
     "more_samplers",
     "time_to_target",
+    "auto_solver",
     "hardware",
     "coding_speed",
     "detector_speed",

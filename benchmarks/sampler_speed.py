@@ -156,12 +156,11 @@ def alone() -> None:
                 f"{duration(max(times))} at most",
             ]
         )
-    for algorithm in ("newton", "paper"):
-        prover = Prover()
-        for X, y in (load_breast_cancer(return_X_y=True), load_digits(return_X_y=True)):
-            QBoostClassifier(algorithm=algorithm, solver=prover, random_state=0).fit(X, y % 2)
-        share = f"{sum(prover.proofs)} of {len(prover.proofs)} proven"
-        row([f"Branch and bound, a second for each 52-variable window of `{algorithm}`", share])
+    prover = Prover()
+    for X, y in (load_breast_cancer(return_X_y=True), load_digits(return_X_y=True)):
+        QBoostClassifier(algorithm="paper", solver=prover, random_state=0).fit(X, y % 2)
+    share = f"{sum(prover.proofs)} of {len(prover.proofs)} proven"
+    row(["Branch and bound, a second for each 52-variable window of `paper`", share])
     model = glass(chimera_graph(12))
     for name, reads in (("SimulatedAnnealing", 1024), ("PathIntegralAnnealing", 64), ("Tabu", 16)):
         call = partial(getattr(samplers, f"{name}Sampler")().sample, model, num_reads=reads, seed=0)

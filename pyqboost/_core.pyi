@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import ClassVar
 
 from numpy.typing import ArrayLike
@@ -48,6 +48,7 @@ class Method:
     TREE_SAMPLE: ClassVar[Method]
     BRANCH: ClassVar[Method]
     EXACT: ClassVar[Method]
+    AUTO: ClassVar[Method]
 
 _Terms = tuple[Floats, Integers, Integers, Floats]
 
@@ -88,6 +89,8 @@ class Outcome:
     transverse_field: float
     log_partition: float
     num_nodes: float
+    effort: float
+    num_presolved: int
 
 class Options:
     num_reads: int
@@ -99,6 +102,8 @@ class Options:
     num_restarts: int
     patience: int
     read_timeout: float
+    read_target: float
+    effort: float
     num_steps: int
     sweeps_per_step: int
     schedule: Floats | None
@@ -114,8 +119,13 @@ class Options:
     def __init__(self, method: Method, /) -> None: ...
 
 def solve(
-    problem: Problem, options: Options, initial: States | None, /
-) -> tuple[States, Floats, Outcome, Floats | None]: ...
+    problem: Problem,
+    options: Options,
+    initial: States | None,
+    on_poll: Callable[[], object] | None,
+    on_improvement: Callable[[States, float], object] | None,
+    /,
+) -> tuple[States, Floats, Outcome, Floats | None, Integers | None, BaseException | None]: ...
 def solve_batch(
     matrices: Floats, linear: Floats | None, options: Options, initial: States | None, /
 ) -> tuple[States, Floats]: ...
