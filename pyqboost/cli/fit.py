@@ -134,8 +134,13 @@ def run(options: Namespace) -> None:
         return _fitted(LocalData(*rows), parameters).saved(parameters)
 
     scores = held_out(model, train, X, y, weights, options.seed)
-    if options.report and scores is None:
-        raise ValueError("there are too few rows to hold any out for a report")
+    # Files come before any output, because a closed pipe ends the command.
+    if options.report:
+        from pyqboost.scorecards.report import write_report
+
+        if scores is None:
+            raise ValueError("there are too few rows to hold any out for a report")
+        write_report(options.report, model.card(), scores)
     _save(model, options.output, result.num_rows)
     if scores is None:
         print("There are too few rows for a held-out score.")
@@ -143,7 +148,3 @@ def run(options: Namespace) -> None:
     print(f"Held-out {scores.summary()}")
     if scores.sizes:
         print(f"\n{scores.by_size()}")
-    if options.report:
-        from pyqboost.scorecards.report import write_report
-
-        write_report(options.report, model.card(), scores)
