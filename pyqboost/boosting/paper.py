@@ -179,10 +179,11 @@ class _Output:
             if self.cap <= self.slots:
                 break
             weights = self._reweighted(weights, frozen)
-        # A lone vote has no intercept, so it has to beat naming the commoner class.
+        # A lone vote has no intercept, so it has to beat naming the commoner class, and by more
+        # than rows of next to no weight.
         nobody = np.zeros((1, 0), np.int32)
         classes = _by_class(_score_histograms(self.paper.held_out, [], nobody, self.output))
-        beaten = frozen.error < classes.min() / classes.sum()
+        beaten = frozen.error + 0.25 / len(self.labels) < classes.min() / classes.sum()
         return frozen if beaten or self.rows.num_outputs > 1 else _Voters()
 
 
@@ -209,10 +210,10 @@ class Paper:
         labels = positives.argmax(axis=0) if len(positives) > 1 else positives[0] > 0
         held = (stratified_folds(np.where(weights > 0, labels, -1), seed) == 0)[:, None]
         parts = (rows.targets * own for own in (~held, held))
-        return cls(
-            *(Rows(rows.evaluator, own, rows.loss, rows.unit, rows.threads) for own in parts),
-            *others,
+        kept, tested = (
+            Rows(rows.evaluator, own, rows.loss, rows.unit, rows.threads) for own in parts
         )
+        return cls(kept, tested, *others)
 
     def _scaling(self, learners: Sequence[Learner], points: Integers, output: int) -> Scaling:
         """Log-odds that keep the vote's sign, and give a tie to the class that it favours."""
