@@ -82,7 +82,7 @@ class Rectangles(Dictionary):
         if not gradients.any():
             return []
         found = self.search(gradients, self.num_proposals(request), stretch=True)
-        # A row's gradient is its weight times its probability of error p; its Hessian is 1 - p of that.
+        # A row's gradient is its weight times its chance of error p. Its Hessian is 1 - p of that.
         errors = np.abs(gradients)
         probabilities = (1 - hessians / errors.clip(1)).clip(0, 1)
         shifts = request.ensemble.weights[0, :, None] * self.evaluate(members) * self.signs

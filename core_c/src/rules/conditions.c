@@ -143,7 +143,7 @@ static int order_of(const qb_candidate *first, const qb_candidate *second) {
     return memcmp(first->rule, second->rule, sizeof first->rule);
 }
 
-void qb_offer(qb_shortlist *list, const qb_candidate *candidate) {
+void qb_consider(qb_shortlist *list, const qb_candidate *candidate) {
     int k = list->count;
     while (k > 0 && order_of(candidate, &list->items[k - 1]) < 0)
         k--;

@@ -92,7 +92,7 @@ static void offer(const parent *m, qb_shortlist *list, qb_candidate candidate, d
     if (candidate.rule->column >= 0 &&
         qb_rule_sign(grammar, candidate.rule, m->width) != QB_CONFLICT &&
         memcmp(candidate.rule, m->rule, m->width * sizeof *m->rule))
-        qb_offer(list, &candidate);
+        qb_consider(list, &candidate);
 }
 
 static void offer_joined(const parent *m, qb_shortlist *list, qb_candidate base,

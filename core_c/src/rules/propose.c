@@ -35,7 +35,7 @@ static qb_shortlist new_shortlist(qb_arena *arena, int capacity) {
 
 static void merge(qb_shortlist *into, const qb_shortlist *from) {
     for (int k = 0; k < from->count; k++)
-        qb_offer(into, &from->items[k]);
+        qb_consider(into, &from->items[k]);
 }
 
 static void write_rules(const qb_shortlist *list, int width, qb_condition *found, int32_t *count) {

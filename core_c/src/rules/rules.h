@@ -122,7 +122,7 @@ static inline bool qb_admits(const qb_shortlist *list, double gain) {
            (list->count && gain >= list->items[list->count - 1].gain);
 }
 
-void qb_offer(qb_shortlist *list, const qb_candidate *candidate);
+void qb_consider(qb_shortlist *list, const qb_candidate *candidate);
 
 /* ---- The best condition on one column (columns.c) ---- */
 

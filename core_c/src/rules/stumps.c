@@ -6,7 +6,7 @@ static void offer(qb_shortlist *list, qb_scored found) {
         return;
     qb_candidate candidate = qb_copy_rule(&found.condition, 1, -1);
     candidate.gain = found.gain;
-    qb_offer(list, &candidate);
+    qb_consider(list, &candidate);
 }
 
 /* Contrasts the bins from `first` to `end`, and the missing values. */
