@@ -2,6 +2,7 @@
 
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -47,9 +48,10 @@ def trained(model: Any, folder: str, cap: str, test: pd.DataFrame) -> tuple[floa
 def main(data: Path) -> None:
     stumps = {"num_leaves": 2, "learning_rate": 1.0, "max_delta_step": 2, "verbose": -1}
     lightgbm = {"max_bin": 63, "force_col_wise": True, **stumps}
+    additive = partial(DaskQBoostClassifier, max_conditions=1, random_state=0)
     runs = {
-        "QBoost, 32 learners": (DaskQBoostClassifier(32, random_state=0), "2GB"),
-        "QBoost, size by validation": (DaskQBoostClassifier(random_state=0), "2GB"),
+        "QBoost, 32 learners": (additive(32), "2GB"),
+        "QBoost, default size": (additive(), "2GB"),
         "LightGBM, 32 stumps": (DaskLGBMClassifier(n_estimators=32, **lightgbm), "10GB"),
         "LightGBM, 40 stumps": (DaskLGBMClassifier(n_estimators=40, **lightgbm), "10GB"),
     }

@@ -58,7 +58,7 @@ def main(data: Path) -> None:
             table.insert(0, "y", y)
             table.to_csv(folder / "data.csv", index=False)
             shape = f"{rows:,} × {width}"
-            ours = "fit data.csv --target y --max-learners 32 -o model.json"
+            ours = "fit data.csv --target y --max-learners 32 --max-conditions 1 -o model.json"
             race(folder, f"`fit`, {shape}", ours, FIT)
             ours = "predict model.json data.csv -o out.csv"
             race(folder, f"`predict`, {shape}", ours, PREDICT)
@@ -66,6 +66,7 @@ def main(data: Path) -> None:
             edges = nx.gnm_random_graph(nodes, 5 * nodes, seed=0).edges
             lines = [f"{nodes} {len(edges)}", *(f"{u + 1} {v + 1} 1" for u, v in edges)]
             (folder / "graph.txt").write_text("\n".join(lines))
-            race(folder, f"`solve`, {nodes:,} nodes", "solve graph.txt --format gset", SOLVE)
+            ours = "solve graph.txt --format gset --solver anneal"
+            race(folder, f"`solve`, {nodes:,} nodes", ours, SOLVE)
         help_time = seconds(folder, [sys.executable, "-m", "pyqboost", "--help"])
         row(["`--help`", duration(help_time), "", ""])

@@ -85,7 +85,7 @@ def main(data: Path) -> None:
     peers = {
         f"HOG, C = {cost}, stride {s}": Hog(cars, cost, s) for cost in (0.01, 0.1) for s in (4, 8)
     }
-    heading("Recall at equal error on UIUC, %", "Detector", "Single scale", "Rescaled")
+    heading("Recall at equal error on UIUC, %", "Detector", "Single scale", "Multi-scale")
     for name, detector in {"pyqboost, stride 4": ours, **peers}.items():
         row([name, *(f"{own.searched_by(detector).at_equal_error:.1f}" for own in scenes)])
 

@@ -53,7 +53,8 @@ def _size_chart(card: Card, scores: Evaluation) -> Chart:
     own = card.scorecard.size, scores.headline[0]
     sizes, shares = np.vstack([points, own]).T
     name = scores.HEADLINE[0]
-    axes = _axis("rules", np.append(sizes, 0), "{:.0f}", True), _axis(name, shares, "{:.1%}")
+    form = "{:.0%}" if np.ptp(shares) > 0.06 else "{:.1%}"
+    axes = _axis("rules", np.append(sizes, 0), "{:.0f}", True), _axis(name, shares, form)
     return Chart(f"Size against {name}", "The ring is this model.", *axes, {"": points}, mark=own)
 
 
