@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from controls import BestSingleExchange, Greedy, GrowingGreedy, IdleSolver, with_loop
+from digits import read_mnist
 from harness import heading, row
 from imodels import FIGSClassifier, FIGSRegressor
 from lightgbm import LGBMClassifier, LGBMRegressor
@@ -133,10 +134,18 @@ def counts(path: Path) -> None:
         row([name + size, f"{mean_poisson_deviance(rates, predicted, sample_weight=exposure):.5f}"])
 
 
+def digits(folder: Path) -> None:
+    X, y, T, t = read_mnist(folder)
+    X, T = (images.reshape(-1, 784).astype(np.float32) for images in (X, T))
+    model = QBoostClassifier(32, random_state=0).fit(X, y % 2)
+    print(f"MNIST, even against odd: {model.score(T, t % 2):.1%} ({model.n_conditions_}).")
+
+
 def main(data: Path) -> None:
     warnings.simplefilter("ignore")
     tables = read_tables(data / "tabular", TABLES + MORE_TABLES)
     compare("Error / AUC, %", tables, QBoostClassifier, FIGSClassifier, LGBMClassifier)
+    digits(data / "mnist")
     tables = read_tables(data / "regression", REGRESSION_TABLES)
     compare("R², %", tables, QBoostRegressor, FIGSRegressor, LGBMRegressor)
     counts(data / "counts" / "dataOhlsson.csv")

@@ -210,6 +210,7 @@ class Schema(
 
     Examples
     --------
+    >>> import pandas as pd
     >>> from pyqboost import QBoostClassifier
     >>> X = pd.DataFrame({"plan": ["Basic", " basic", "Plus"] * 9, "fee": ["$1,200", "?", "9"] * 9})
     >>> plan, fee = QBoostClassifier().fit(X, [0, 0, 1] * 9).schema_.columns
