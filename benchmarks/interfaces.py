@@ -91,7 +91,7 @@ def in_c(model: QBoostClassifier, X: pd.DataFrame, folder: Path) -> float:
     model.export(folder / "model.c")
     flags = ["-O2", "-fPIC", "-shared", f"-I{folder}", "-o", folder / "score.so"]
     quietly(["cc", *flags, HERE / "score.c", "-lm"])
-    used = X.iloc[:, np.unique(model.learner_features_)]
+    used = X.iloc[:, sorted({own.column for own in model.scorecard_.conditions})]
     numbers = np.ascontiguousarray(used.select_dtypes("number"), dtype=float)
     words = used.select_dtypes(exclude="number").to_numpy().ravel()
     texts = (ctypes.c_char_p * len(words))(*map(str.encode, words))
@@ -112,7 +112,7 @@ def in_onnx(model: QBoostClassifier, X: pd.DataFrame, folder: Path) -> float:
 
 
 def in_duckdb(model: QBoostClassifier, X: pd.DataFrame, folder: Path) -> float:
-    model.export(folder / "model.sql")
+    model.export(folder / "model.sql", dialect="duckdb")
     query = (folder / "model.sql").read_text().rstrip("; \n")
     with duckdb.connect(config={"threads": 1}) as database:
         database.from_df(X).create("data")
